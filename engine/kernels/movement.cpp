@@ -1,0 +1,104 @@
+#include "kernels/movement.h"
+
+#include <numeric>
+
+#include "base/error.h"
+
+namespace npuscope::kernels {
+namespace {
+
+// Calls copy(strided offset, dense offset, bytes) for each run of neighbouring elements.
+template <class Copy>
+void for_each_run(DataType type, Shape shape, Strides strides, std::int64_t offset, const Copy& copy) {
+  std::int64_t run = size_of(type);
+  require<Unsupported>(run > 0, "values of type {} are not simulated", name_of(type));
+  if (element_count(shape) == 0) {
+    return;
+  }
+  while (!shape.empty() && (shape.back() == 1 || strides.back() == run)) {
+    run *= shape.back();
+    shape.pop_back();
+    strides.pop_back();
+  }
+  std::int64_t dense = 0;
+  for_each_offset(shape, strides, offset, [&](std::int64_t strided) {
+    copy(strided, dense, run);
+    dense += run;
+  });
+}
+
+Strides strides_of(const Array& array) { return dense_strides(array.shape, size_of(array.type)); }
+
+std::int64_t offset_of(const Shape& coordinates, const Strides& strides) {
+  return std::inner_product(coordinates.begin(), coordinates.end(), strides.begin(), std::int64_t{0});
+}
+
+}  // namespace
+
+Array gather(const std::uint8_t* memory, std::int64_t offset, const Strides& strides, DataType type,
+             const Shape& shape) {
+  Array result = Array::zeros(type, shape);
+  for_each_run(type, shape, strides, offset, [&](std::int64_t strided, std::int64_t dense, std::int64_t bytes) {
+    std::memcpy(&result.bytes[dense], memory + strided, bytes);
+  });
+  return result;
+}
+
+void scatter(const Array& values, std::uint8_t* memory, std::int64_t offset, const Strides& strides) {
+  for_each_run(values.type, values.shape, strides, offset,
+               [&](std::int64_t strided, std::int64_t dense, std::int64_t bytes) {
+                 std::memcpy(memory + strided, &values.bytes[dense], bytes);
+               });
+}
+
+Array slice(const Array& input, const Shape& begin, const Shape& step, const Shape& shape) {
+  Strides strides = strides_of(input);
+  const std::int64_t offset = offset_of(begin, strides);
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) {
+    strides[axis] *= step[axis];
+  }
+  return gather(input.bytes.data(), offset, strides, input.type, shape);
+}
+
+Array transpose(const Array& input, const Shape& order) {
+  const Strides dense = strides_of(input);
+  Shape shape;
+  Strides strides;
+  for (const std::int64_t axis : order) {
+    shape.push_back(input.shape[axis]);
+    strides.push_back(dense[axis]);
+  }
+  return gather(input.bytes.data(), 0, strides, input.type, shape);
+}
+
+Array concatenate(const std::vector<const Array*>& parts, std::size_t axis) {
+  Shape shape = parts.front()->shape;
+  shape[axis] = 0;
+  for (const Array* part : parts) {
+    shape[axis] += part->shape[axis];
+  }
+  Array result = Array::zeros(parts.front()->type, shape);
+  Shape origin(shape.size(), 0);
+  for (const Array* part : parts) {
+    result = paste(*part, origin, std::move(result));
+    origin[axis] += part->shape[axis];
+  }
+  return result;
+}
+
+Array broadcast_to(const Array& input, const Shape& shape) {
+  const Shape source = extended(input.shape, shape.size());
+  Strides strides = dense_strides(source, size_of(input.type));
+  for (std::size_t axis = 0; axis < source.size(); ++axis) {
+    strides[axis] = source[axis] == 1 ? 0 : strides[axis];
+  }
+  return gather(input.bytes.data(), 0, strides, input.type, shape);
+}
+
+Array paste(const Array& input, const Shape& origin, Array background) {
+  const Strides strides = strides_of(background);
+  scatter(input, background.bytes.data(), offset_of(origin, strides), strides);
+  return background;
+}
+
+}  // namespace npuscope::kernels
