@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "ethosu/memory_system.h"
+#include "ethosu/stream.h"
+
+// An estimate of time, never checked on silicon. docs/cost-model.md gives the method.
+namespace npuscope::ethosu {
+
+// What a job would need more of to go faster.
+enum class Limit : std::uint8_t { macs, output, sram, dram, flash, waiting };
+
+std::string_view name_of(Limit limit);
+
+// In cycles from the start of the stream.
+struct JobCost {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+  Limit limit = Limit::waiting;
+};
+
+struct Cost {
+  std::vector<JobCost> jobs;  // one for each job of the stream
+  std::int64_t cycles = 0;
+};
+
+Cost estimate(const Stream& stream, const MemorySystem& memory);
+
+}  // namespace npuscope::ethosu
