@@ -45,6 +45,13 @@ EncodedWeights encode_weights(const Accelerator& accelerator, const WeightLayout
 DecodedWeights decode_weights(const Accelerator& accelerator, const WeightLayout& layout,
                               std::array<ByteView, 2> weights, std::array<ByteView, 2> scales);
 
+// The hardware takes a window in pieces of at most 8×8, dilation included. They come in at most four sizes.
+struct SubKernelSize {
+  std::int64_t taps = 0;
+  std::int64_t repeats = 0;
+};
+std::array<SubKernelSize, 4> sub_kernel_sizes(const kernels::Window& window);
+
 // How many weights one core's stream holds, the zeros that fill out its groups included.
 std::int64_t streamed_weight_count(const Accelerator& accelerator, const WeightLayout& layout, int core);
 

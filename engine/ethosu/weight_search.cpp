@@ -1,0 +1,334 @@
+#include <array>
+#include <limits>
+#include <optional>
+#include <utility>
+
+#include "base/bytes.h"
+#include "ethosu/weight_slices.h"
+
+// Histograms decide where the palette changes. Within each section, a shortest path decides where the slices do.
+namespace npuscope::ethosu::codec {
+namespace {
+
+using Codes = std::span<const std::uint16_t>;
+
+// The ways to code an index are costed side by side: six plain, six truncated, uncompressed, and three idle lanes.
+constexpr int lanes = 16;
+constexpr int first_truncated_lane = most_remainder_bits + 1;
+constexpr int uncompressed_lane = 2 * first_truncated_lane;
+constexpr int run_codings = most_run_bits + 1;
+constexpr std::int16_t impossible = 1000;
+using Costs = std::array<std::int16_t, lanes>;
+
+constexpr int palette_header_bits = 13;
+// A slice's header, and the unused steps of its last chunk on average.
+constexpr int slice_bits(bool has_runs) { return has_runs ? 38 : 30; }
+
+constexpr std::array<Costs, code_count> index_costs = [] {
+  std::array<Costs, code_count> table{};
+  for (int index = 0; index < code_count; ++index) {
+    table[index].fill(impossible);
+    for (int bits = 0; bits <= most_remainder_bits; ++bits) {
+      const int quotient = index >> bits;
+      table[index][bits] = quotient <= most_quotient ? quotient + 1 + bits : impossible;
+      table[index][first_truncated_lane + bits] = quotient <= 2 ? std::min(quotient + 1, 2) + bits : impossible;
+    }
+    table[index][uncompressed_lane] = 0;
+  }
+  return table;
+}();
+
+struct Histogram {
+  std::array<std::int32_t, code_count> counts{};
+  std::array<std::int64_t, run_codings> run_quotients{};
+  std::int64_t size = 0;
+
+  explicit Histogram(Codes codes) : size(std::ssize(codes)) {
+    // A run's quotient grows by one each time that its length reaches a multiple of the divisor.
+    std::array<std::int64_t, 1 << most_run_bits> reached{};
+    std::uint32_t run = 0;
+    for (const std::uint16_t code : codes) {
+      ++counts[code];
+      run = code == 0 ? run + 1 : 0;
+      if (code == 0) {
+        ++reached[run % reached.size()];
+      }
+    }
+    for (int bits = 0; bits < run_codings; ++bits) {
+      for (std::size_t length = 0; length < reached.size(); length += 1 << bits) {
+        run_quotients[bits] += reached[length];
+      }
+    }
+  }
+
+  Histogram& operator+=(const Histogram& other) {
+    std::ranges::transform(counts, other.counts, counts.begin(), std::plus());
+    std::ranges::transform(run_quotients, other.run_quotients, run_quotients.begin(), std::plus());
+    size += other.size;
+    return *this;
+  }
+};
+
+// One way to code a section, with its cost if it were a single slice.
+struct Scheme {
+  Palette palette;
+  bool has_runs = false;
+  bool may_be_uncompressed = false;
+  double bits = 0;
+};
+
+// The codes that occur, with the most frequent in front and in order.
+std::vector<std::uint16_t> ranked_codes(const Histogram& histogram, bool has_runs) {
+  std::vector<std::int64_t> keys;
+  keys.reserve(code_count);
+  for (int code = has_runs ? 1 : 0; code < code_count; ++code) {
+    if (histogram.counts[code] != 0) {
+      keys.push_back(code - std::int64_t{histogram.counts[code]} * code_count);
+    }
+  }
+  const auto front = keys.begin() + std::min<std::int64_t>(most_palette_entries, std::ssize(keys));
+  std::nth_element(keys.begin(), front, keys.end());
+  std::sort(keys.begin(), front);
+  std::vector<std::uint16_t> codes(std::max<std::size_t>(keys.size(), 1));  // All zeros: one of them must be coded.
+  std::ranges::transform(keys, codes.begin(), [](std::int64_t key) { return key & (code_count - 1); });
+  return codes;
+}
+
+std::optional<Scheme> scheme_with(const Histogram& histogram, Codes ranked, int entries, bool has_runs) {
+  const auto [lowest, highest] = std::ranges::minmax(ranked);
+  const bool covers_all = entries >= std::ssize(ranked);
+  if (!covers_all && highest + entries >= code_count) {
+    return std::nullopt;
+  }
+  Scheme scheme{.has_runs = has_runs, .may_be_uncompressed = covers_all || entries == 0};
+  Palette& palette = scheme.palette;
+  palette.entries.assign(ranked.begin(), ranked.begin() + std::min<std::int64_t>(entries, std::ssize(ranked)));
+  palette.entries.resize(entries);
+  palette.direct_offset = std::min<int>(lowest, most_direct_offset);
+  const unsigned widest = entries == 0 ? highest : std::ranges::max(palette.entries);
+  palette.entry_bits = std::max<int>(2, std::bit_width(widest));
+
+  std::array<float, lanes> sums{};
+  int last_index = 0;
+  for (int rank = 0; rank < std::ssize(ranked); ++rank) {
+    const int index = rank < entries ? rank : ranked[rank] + entries - palette.direct_offset;
+    const auto count = static_cast<float>(has_runs && ranked[rank] == 0 ? 1 : histogram.counts[ranked[rank]]);
+    for (int lane = 0; lane < lanes; ++lane) {
+      sums[lane] += count * static_cast<float>(index_costs[index][lane]);
+    }
+    last_index = std::max(last_index, index);
+  }
+  const double coded = std::max<std::int64_t>(histogram.size - (has_runs ? histogram.counts[0] : 0), 1);
+  double bits = scheme.may_be_uncompressed ? coded * palette.uncompressed_bits() : coded * impossible;
+  for (int lane = 0; lane < uncompressed_lane; ++lane) {
+    bits = index_costs[last_index][lane] == impossible ? bits : std::min<double>(bits, sums[lane]);
+  }
+  double run_bits = has_runs ? std::numeric_limits<double>::max() : 0;
+  for (int remainder = 0; remainder < run_codings; ++remainder) {
+    run_bits = std::min(run_bits, (coded + 1) * (1 + remainder) + histogram.run_quotients[remainder]);
+  }
+  scheme.bits = bits + run_bits + slice_bits(has_runs) + palette_header_bits + entries * palette.entry_bits;
+  return scheme;
+}
+
+// Cheapest first. For each choice about runs, there is one without a palette, and the best with one.
+std::vector<Scheme> schemes_for(const Histogram& histogram, bool thorough) {
+  std::vector<Scheme> schemes;
+  for (const bool has_runs : {false, true}) {
+    if (has_runs && histogram.counts[0] < histogram.size / 8) {
+      break;
+    }
+    const std::vector<std::uint16_t> ranked = ranked_codes(histogram, has_runs);
+    schemes.push_back(*scheme_with(histogram, ranked, 0, has_runs));
+    std::optional<Scheme> best;
+    for (int entries = std::clamp<int>(std::ssize(ranked), 2, most_palette_entries); entries >= 2; entries /= 2) {
+      std::optional<Scheme> scheme = scheme_with(histogram, ranked, entries, has_runs);
+      if (scheme && (!best || scheme->bits < best->bits)) {
+        best = std::move(scheme);
+      }
+      if (best && !thorough) {
+        break;
+      }
+    }
+    if (best) {
+      schemes.push_back(std::move(*best));
+    }
+  }
+  std::ranges::stable_sort(schemes, {}, &Scheme::bits);
+  return schemes;
+}
+
+void fill_indices(Section& section, Codes codes, bool has_runs) {
+  std::array<std::uint16_t, code_count> index_of{};
+  for (int code = section.palette.direct_offset; code < code_count; ++code) {
+    index_of[code] = code + section.palette.size() - section.palette.direct_offset;
+  }
+  for (int index = section.palette.size(); index-- > 0;) {
+    index_of[section.palette.entries[index]] = index;
+  }
+  section.indices.resize(codes.size() + 1);
+  section.runs.resize(has_runs ? codes.size() + 1 : 0);
+  std::size_t count = 0;
+  for (const std::uint16_t code : codes) {
+    section.indices[count] = index_of[code];
+    if (has_runs) {
+      section.runs[count] += code == 0 ? 1 : 0;
+    }
+    count += has_runs && code == 0 ? 0 : 1;
+  }
+  if (count == 0) {
+    count = 1;
+    section.runs[1] = std::exchange(section.runs[0], 0) - 1;
+  }
+  section.indices.resize(count);
+  section.runs.resize(has_runs ? count + 1 : 0);
+}
+
+// Slices start only at multiples of this many indices.
+constexpr std::size_t group = 6;
+
+// The bits of each run coding for the runs in [begin, end), above the `least` of them.
+std::array<std::int16_t, run_codings> run_costs(const Section& section, std::size_t begin, std::size_t end,
+                                                std::int64_t& least) {
+  std::array<std::int64_t, run_codings> sums{};
+  for (std::size_t i = begin; i < end; ++i) {
+    for (int bits = 0; bits < run_codings; ++bits) {
+      sums[bits] += (section.runs[i] >> bits) + 1 + bits;
+    }
+  }
+  least = std::ranges::min(sums);
+  std::array<std::int16_t, run_codings> costs{};
+  std::ranges::transform(sums, costs.begin(),
+                         [&](auto sum) { return std::min<std::int64_t>(sum - least, impossible); });
+  return costs;
+}
+
+Slice slice_for(int state, bool has_runs) {
+  const int lane = state % lanes;
+  return {.index_bits = lane == uncompressed_lane ? uncompressed : lane % first_truncated_lane,
+          .truncated = lane >= first_truncated_lane && lane != uncompressed_lane,
+          .run_bits = has_runs ? state / lanes : no_runs};
+}
+
+// A state is a run coding and an index coding. After each group, `behind` says by how many bits the best path that
+// ends in each state trails the best of all, up to the price of a new slice.
+template <bool has_runs>
+void choose_slices(Section& section, bool may_be_uncompressed) {
+  constexpr int states = has_runs ? run_codings * lanes : lanes;
+  constexpr std::int16_t price = slice_bits(has_runs);
+  const std::size_t count = section.indices.size();
+  std::vector<std::array<std::uint8_t, states>> behind(divide_up(count, group));
+  std::array<std::int16_t, states> path{};
+  section.bits = price + palette_header_bits + section.palette.size() * section.palette.entry_bits;
+  const int raw_bits = may_be_uncompressed ? section.palette.uncompressed_bits() : impossible;
+  for (std::size_t step = 0; step < behind.size(); ++step) {
+    const std::size_t begin = step * group;
+    const std::size_t end = std::min(begin + group, count);
+    Costs costs{};
+    costs[uncompressed_lane] = raw_bits * (end - begin);
+    for (std::size_t i = begin; i < end; ++i) {
+      std::ranges::transform(costs, index_costs[section.indices[i]], costs.begin(), std::plus());
+    }
+    std::int64_t shared = 0;
+    const auto runs = has_runs ? run_costs(section, step == 0 ? 0 : begin + 1, end + 1, shared)
+                               : std::array<std::int16_t, run_codings>{};
+    std::int16_t least = std::numeric_limits<std::int16_t>::max();
+    for (int coding = 0; coding < states / lanes; ++coding) {
+      for (int lane = 0; lane < lanes; ++lane) {
+        path[coding * lanes + lane] += costs[lane] + runs[coding];
+      }
+    }
+    for (const std::int16_t bits : path) {
+      least = std::min(least, bits);
+    }
+    for (std::int16_t& bits : path) {
+      bits = std::min<std::int16_t>(bits - least, price);
+    }
+    std::ranges::copy(path, behind[step].begin());
+    section.bits += least + shared;
+  }
+
+  int state = -1;
+  for (std::size_t step = behind.size(); step-- > 0;) {
+    const int length = std::min(group, count - step * group);
+    const bool switches = state < 0 || behind[step][state] == price;
+    if (switches) {
+      state = std::ranges::find(behind[step], 0) - behind[step].begin();
+    }
+    if (switches || section.slices.back().length + length > most_slice_length) {
+      section.slices.push_back(slice_for(state, has_runs));
+    }
+    section.slices.back().length += length;
+  }
+  std::ranges::reverse(section.slices);
+}
+
+Section plan_section(Codes codes, const Histogram& histogram) {
+  // Slices adapt in ways that a histogram cannot show, so schemes that it puts close behind are tried as well.
+  const std::vector<Scheme> schemes = schemes_for(histogram, true);
+  std::optional<Section> best;
+  for (const Scheme& scheme : schemes) {
+    if (scheme.bits > 1.1 * schemes.front().bits) {
+      break;
+    }
+    Section section{.palette = scheme.palette};
+    fill_indices(section, codes, scheme.has_runs);
+    (scheme.has_runs ? choose_slices<true> : choose_slices<false>)(section, scheme.may_be_uncompressed);
+    if (!best || section.bits < best->bits) {
+      best = std::move(section);
+    }
+  }
+  return std::move(*best);
+}
+
+double estimate(const Histogram& histogram) { return schemes_for(histogram, false).front().bits; }
+
+// Grows each section by pieces for as long as that is cheaper than a new palette.
+std::vector<Section> plan_by_pieces(Codes codes, std::size_t piece_size) {
+  std::vector<Section> sections;
+  Histogram current(codes.first(piece_size));
+  double current_bits = estimate(current);
+  std::size_t begin = 0;
+  for (std::size_t end = piece_size; end < codes.size(); end += piece_size) {
+    const Histogram piece(codes.subspan(end, std::min(piece_size, codes.size() - end)));
+    Histogram both = current;
+    both += piece;
+    const double piece_bits = estimate(piece);
+    const double both_bits = estimate(both);
+    if (both_bits <= current_bits + piece_bits) {
+      current = both;
+      current_bits = both_bits;
+    } else {
+      sections.push_back(plan_section(codes.subspan(begin, end - begin), current));
+      begin = end;
+      current = piece;
+      current_bits = piece_bits;
+    }
+  }
+  sections.push_back(plan_section(codes.subspan(begin), current));
+  return sections;
+}
+
+std::int64_t total_bits(const std::vector<Section>& sections) {
+  std::int64_t bits = 0;
+  for (const Section& section : sections) {
+    bits += section.bits;
+  }
+  return bits;
+}
+
+}  // namespace
+
+std::vector<Section> plan_sections(Codes codes) {
+  std::vector<Section> whole;
+  whole.push_back(plan_section(codes, Histogram(codes)));
+  // Short streams can afford a finer search.
+  const std::size_t piece_size = std::clamp<std::size_t>(std::bit_floor(codes.size() / 32), 128, 1024);
+  if (codes.size() <= piece_size) {
+    return whole;
+  }
+  std::vector<Section> split = plan_by_pieces(codes, piece_size);
+  return total_bits(split) < total_bits(whole) ? std::move(split) : std::move(whole);
+}
+
+}  // namespace npuscope::ethosu::codec
