@@ -45,4 +45,9 @@ std::int64_t table_address(const Accelerator& accelerator, int slot) {
 
 bool reserves_table_banks(const Accelerator& accelerator) { return accelerator.banks > 16; }
 
+int working_banks(const Accelerator& accelerator, const Arithmetic& arithmetic) {
+  const bool keeps_tables = reserves_table_banks(accelerator) || arithmetic.activation == Activation::table;
+  return accelerator.banks - (keeps_tables ? table_banks : 0);
+}
+
 }  // namespace npuscope::ethosu

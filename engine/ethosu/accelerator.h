@@ -4,6 +4,7 @@
 #include <span>
 #include <string_view>
 
+#include "ethosu/arithmetic.h"
 #include "kernels/window.h"
 
 namespace npuscope::ethosu {
@@ -33,6 +34,7 @@ struct Accelerator {
   bool is_u65 = false;
 
   [[nodiscard]] int address_bits() const { return is_u65 ? 40 : 32; }
+  [[nodiscard]] int bus_bytes() const { return is_u65 ? 16 : 8; }
   // How many of each may have been started and not yet finished.
   [[nodiscard]] int dmas_in_flight() const { return is_u65 ? 2 : 1; }
   [[nodiscard]] int kernels_in_flight() const { return 2; }
@@ -48,5 +50,8 @@ std::int64_t table_address(const Accelerator& accelerator, int slot);
 
 // If false, any kernel without a table may use those banks, and so destroys every table.
 bool reserves_table_banks(const Accelerator& accelerator);
+
+// How many banks, from bank 0, a kernel is free to overwrite.
+int working_banks(const Accelerator& accelerator, const Arithmetic& arithmetic);
 
 }  // namespace npuscope::ethosu

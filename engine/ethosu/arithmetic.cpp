@@ -180,9 +180,21 @@ Extent Arithmetic::input_extent(const Extent& output, std::int64_t input_depth) 
   return {divide_up(rows, factor), divide_up(columns, factor), mixes_channels(function) ? input_depth : output.depth};
 }
 
+bool Arithmetic::scales_output() const {
+  switch (function) {
+    case Function::average_pool: return !window.is_padded();
+    case Function::max_pool:
+    case Function::min:
+    case Function::max:
+    case Function::clz:
+    case Function::shr:
+    case Function::shl: return false;
+    default: return true;
+  }
+}
+
 bool Arithmetic::reads_scale_records() const {
-  const bool sums = function == Function::reduce_sum || (function == Function::average_pool && !window.is_padded());
-  return has_weights(function) || (sums && !output_scale);
+  return has_weights(function) || (!is_elementwise(function) && scales_output() && !output_scale);
 }
 
 int Arithmetic::table_bytes() const {

@@ -36,6 +36,7 @@ constexpr bool is_elementwise(Function function) { return function >= Function::
 constexpr bool has_second_input(Function function) {
   return is_elementwise(function) && (function < Function::leaky_relu || function > Function::clz);
 }
+constexpr bool scales_operands(Function function) { return function == Function::add || function == Function::sub; }
 // True where every input channel feeds each output channel.
 constexpr bool mixes_channels(Function function) {
   return function == Function::conv || function == Function::reduce_sum;
@@ -80,6 +81,8 @@ struct Arithmetic {
 
   // The part of the stored input that is read to make `output`.
   [[nodiscard]] kernels::Extent input_extent(const kernels::Extent& output, std::int64_t input_depth) const;
+  // True where a multiplier acts on the result, be it `output_scale` or those of the scale records.
+  [[nodiscard]] bool scales_output() const;
   [[nodiscard]] bool reads_scale_records() const;
   // 0, 256, 1024 or 2048.
   [[nodiscard]] int table_bytes() const;

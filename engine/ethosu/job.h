@@ -16,6 +16,8 @@ inline constexpr int arena_region = 1;
 inline constexpr int fast_region = 2;
 inline constexpr int region_count = 8;
 
+// NHCWB16 keeps each row as bricks of this many channels.
+inline constexpr int brick_depth = 16;
 enum class Layout : std::uint8_t { nhwc, nhcwb16 };
 
 // Up to four tiles. Addresses and strides are in bytes.

@@ -1,0 +1,114 @@
+#include <algorithm>
+#include <vector>
+
+#include "base/error.h"
+#include "ethosu/blocks.h"
+#include "ethosu/weights.h"
+#include "ethosu/work.h"
+
+namespace npuscope::ethosu {
+namespace {
+
+// Rising. Of the sizes that cut `length` into equally many blocks, only the smallest is worth trying.
+std::vector<std::int64_t> even_sizes(std::int64_t length, std::int64_t unit, std::int64_t largest) {
+  std::vector<std::int64_t> sizes{unit};
+  for (std::int64_t size = 2 * unit; size <= largest; size += unit) {
+    if (divide_up(length, size) < divide_up(length, sizes.back())) {
+      sizes.push_back(size);
+    }
+  }
+  return sizes;
+}
+
+std::vector<std::int64_t> block_depths(const Accelerator& accelerator, std::int64_t depth) {
+  std::vector<std::int64_t> depths = even_sizes(depth, brick_depth, largest_block.depth);
+  if (depths.back() >= depth) {
+    depths.back() = round_up(depth, accelerator.microblock.depth);
+  }
+  return depths;
+}
+
+// The multipliers are as busy with padding as with weights, so the order with the shorter stream is the faster.
+bool prefers_part_kernel(const Accelerator& accelerator, const Kernel& kernel) {
+  if (kernel.arithmetic.function != Function::conv) {
+    return false;
+  }
+  WeightLayout layout = weight_layout(kernel);
+  layout.block_depth = brick_depth;
+  const auto length = [&](bool part_kernel) {
+    layout.part_kernel = part_kernel;
+    return streamed_weight_count(accelerator, layout, 0);
+  };
+  return kernel.input_depth <= 8 || length(true) <= length(false);
+}
+
+// The kernel with nothing left of where its operands lie. They are taken to be in bricks, as most are.
+Kernel without_addresses(const Kernel& kernel) {
+  const FeatureMap bricks{.layout = Layout::nhcwb16};
+  Kernel result = kernel;
+  result.input = result.output = bricks;
+  if (result.input2) {
+    result.input2->map = bricks;
+    if (size_of(result.input2->type) == 4) {
+      result.input2->scalar.reset();  // Vela leaves a 32-bit scalar the banks of a whole input.
+    }
+  }
+  return result;
+}
+
+// Cycles with feature maps in a typical SRAM. The parts that hide behind the slowest one still count for a little,
+// since the real memories may be slower or shared.
+double score(const Accelerator& accelerator, const Kernel& kernel, double cycles_per_weight_pass) {
+  constexpr double burst_bytes = 32;
+  constexpr double latency = 32;
+  const Work work = work_of(accelerator, kernel);
+  double maps = 0;
+  for (const Traffic& traffic : {work.input, work.input2, work.output}) {
+    maps += std::max(traffic.bytes, traffic.runs * burst_bytes) / accelerator.bus_bytes();
+  }
+  const double weights = work.weight_passes * cycles_per_weight_pass;
+  const double slowest = std::max({work.mac_cycles, work.output_cycles, maps, weights});
+  const double all = work.mac_cycles + work.output_cycles + maps + weights;
+  const double first_and_last_block = (all - slowest) / work.blocks;
+  return slowest + first_and_last_block + (all + latency * work.blocks) / 8;
+}
+
+}  // namespace
+
+BlockConfig choose_blocks(const Accelerator& accelerator, const Kernel& kernel, double weight_bytes_per_cycle) {
+  const Arithmetic& arithmetic = kernel.arithmetic;
+  const bool sums_products = has_weights(arithmetic.function) || arithmetic.function == Function::reduce_sum;
+  BlockConfig wanted{.part_kernel = prefers_part_kernel(accelerator, kernel),
+                     .wide_accumulators = sums_products && size_of(arithmetic.input_type) == 2};
+  // About a byte for each weight, and ten for each channel's scale record.
+  const double depth = mixes_channels(arithmetic.function) ? kernel.input_depth : 1;
+  const double weight_bytes = (depth * arithmetic.window.taps() + 10) * kernel.extent.depth;
+
+  const kernels::Extent& unit = accelerator.microblock;
+  const std::vector<std::int64_t> heights = even_sizes(kernel.extent.height, unit.height, largest_block.height);
+  const std::vector<std::int64_t> widths = even_sizes(kernel.extent.width, unit.width, largest_block.width);
+  Kernel trial = without_addresses(kernel);
+  std::optional<BlockConfig> best;
+  double best_score = 0;
+  for (const std::int64_t block_depth : block_depths(accelerator, kernel.extent.depth)) {
+    for (const std::int64_t height : heights) {
+      for (const std::int64_t width : widths) {
+        wanted.block = {height, width, block_depth};
+        const std::optional<BlockConfig> fitted = fit_blocks(accelerator, trial, wanted);
+        if (!fitted) {
+          break;
+        }
+        trial.blocks = *fitted;
+        const double trial_score = score(accelerator, trial, weight_bytes / weight_bytes_per_cycle);
+        if (!best || trial_score < best_score) {
+          best = fitted;
+          best_score = trial_score;
+        }
+      }
+    }
+  }
+  require<Unsupported>(best.has_value(), "no block of this operation fits in the SHRAM of {}", accelerator.name);
+  return *best;
+}
+
+}  // namespace npuscope::ethosu
