@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "base/bytes.h"
@@ -26,10 +27,13 @@ struct Stream {
   bool separate_io_regions = false;   // inputs are in region 3 and outputs in region 4, not in the arena
 };
 
+// "command at 0x01a4", to put in front of an error.
+std::string command_place(std::int64_t offset);
+
 // The jobs that come back are normalised.
 Stream decode_stream(ByteView driver_payload);
 
-// Throws, rather than truncate, if a value does not fit its register, is misaligned, or gives an illegal block.
+// Throws if a value does not fit its register or is misaligned, and on any block_fault() or unconfirmed_use().
 Bytes encode_stream(const Accelerator& accelerator, const std::vector<Job>& jobs);
 
 // `job` with defaults in the fields that the hardware ignores for it: what decoding gives after encoding.

@@ -1,0 +1,146 @@
+#include "ethosu/hazards.h"
+
+#include <algorithm>
+#include <deque>
+#include <optional>
+
+#include "ethosu/feature_map.h"
+
+namespace npuscope::ethosu {
+namespace {
+
+// One access for each row of each tile. NHCWB16 counts in whole bricks.
+void add_rows(std::vector<Access>& accesses, const MapUse& use) {
+  const bool bricks = use.map.layout == Layout::nhcwb16;
+  const std::int64_t last_brick = bricks ? (use.extent.depth - 1) / brick_depth * use.map.stride_c : 0;
+  const std::int64_t length = (bricks ? brick_depth : use.extent.depth) * size_of(use.type);
+  const auto add = [&](std::int64_t y, std::int64_t begin, std::int64_t end) {
+    if (begin < end) {
+      const auto [low, high] = std::minmax({pixel_address(use, y, begin), pixel_address(use, y, end - 1)});
+      accesses.push_back({use.map.region, low + std::min<std::int64_t>(last_brick, 0),
+                          high + std::max<std::int64_t>(last_brick, 0) + length});
+    }
+  };
+  for (std::int64_t y = 0; y < use.extent.height; ++y) {
+    add(y, 0, std::min(use.map.width0, use.extent.width));
+    add(y, use.map.width0, use.extent.width);
+  }
+}
+
+void add_streams(std::vector<Access>& accesses, const CoreStreams& streams) {
+  for (const ByteRange& range : streams.cores) {
+    accesses.push_back({streams.region, range.address, range.address + range.length});
+  }
+}
+
+std::vector<Access> joined(std::vector<Access> accesses) {
+  std::ranges::sort(accesses);
+  std::vector<Access> result;
+  for (const Access& access : accesses) {
+    if (!result.empty() && result.back().region == access.region && access.begin <= result.back().end) {
+      result.back().end = std::max(result.back().end, access.end);
+    } else if (access.begin < access.end) {
+      result.push_back(access);
+    }
+  }
+  return result;
+}
+
+Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel) {
+  std::vector<Access> reads;
+  for (const MapUse& input : inputs_of(kernel)) {
+    add_rows(reads, input);
+  }
+  if (has_weights(kernel.arithmetic.function)) {
+    add_streams(reads, kernel.weights);
+  }
+  if (kernel.arithmetic.reads_scale_records()) {
+    add_streams(reads, kernel.scales);
+  }
+  const std::int64_t table = table_address(accelerator, kernel.table_slot);
+  reads.push_back({shram_region, table, table + kernel.arithmetic.table_bytes()});
+
+  std::vector<Access> writes{{shram_region, 0, working_banks(accelerator, kernel.arithmetic) * bank_bytes}};
+  add_rows(writes, output_of(kernel));
+  return {joined(std::move(reads)), joined(std::move(writes))};
+}
+
+bool overlap(const std::vector<Access>& first, const std::vector<Access>& second) {
+  auto a = first.begin();
+  auto b = second.begin();
+  while (a != first.end() && b != second.end()) {
+    if (std::pair(a->region, a->end) <= std::pair(b->region, b->begin)) {
+      ++a;
+    } else if (std::pair(b->region, b->end) <= std::pair(a->region, a->begin)) {
+      ++b;
+    } else {
+      return true;
+    }
+  }
+  return false;
+}
+
+// The jobs of one queue that may still be running, oldest first.
+class Unfinished {
+ public:
+  Unfinished(Wait::Queue queue, std::size_t capacity) : queue_(queue), capacity_(capacity) {}
+
+  void start(Footprint job) {
+    jobs_.push_back(std::move(job));
+    if (jobs_.size() > capacity_) {
+      jobs_.pop_front();
+    }
+  }
+
+  // Adds the weakest wait, if any, after which `next` conflicts with none of them.
+  void wait_for_conflicts(const Footprint& next, std::vector<Job>& stream) {
+    const auto newest =
+        std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const auto& job) { return conflict(job, next); });
+    if (newest != jobs_.rend()) {
+      jobs_.erase(jobs_.begin(), newest.base());
+      stream.emplace_back(Wait{queue_, static_cast<int>(jobs_.size())});
+    }
+  }
+
+ private:
+  Wait::Queue queue_;
+  std::size_t capacity_;
+  std::deque<Footprint> jobs_;
+};
+
+}  // namespace
+
+Footprint footprint(const Accelerator& accelerator, const Job& job) {
+  if (const auto* kernel = std::get_if<Kernel>(&job)) {
+    return kernel_footprint(accelerator, *kernel);
+  }
+  if (const auto* dma = std::get_if<Dma>(&job)) {
+    return {joined({{dma->source_region, dma->source, dma->source + dma->length}}),
+            joined({{dma->target_region.value_or(shram_region), dma->target, dma->target + dma->length}})};
+  }
+  return {};
+}
+
+bool conflict(const Footprint& a, const Footprint& b) {
+  return overlap(a.writes, b.reads) || overlap(a.writes, b.writes) || overlap(a.reads, b.writes);
+}
+
+std::vector<Job> with_waits(const Accelerator& accelerator, const std::vector<Job>& kernels_and_dmas) {
+  Unfinished kernels(Wait::Queue::kernel, accelerator.kernels_in_flight());
+  Unfinished dmas(Wait::Queue::dma, accelerator.dmas_in_flight());
+  std::vector<Job> stream;
+  for (const Job& job : kernels_and_dmas) {
+    Footprint touched = footprint(accelerator, job);
+    dmas.wait_for_conflicts(touched, stream);
+    if (std::holds_alternative<Dma>(job)) {
+      kernels.wait_for_conflicts(touched, stream);
+      dmas.start(std::move(touched));
+    } else if (std::holds_alternative<Kernel>(job)) {
+      kernels.start(std::move(touched));  // Kernels follow each other by their block dependency.
+    }
+    stream.push_back(job);
+  }
+  return stream;
+}
+
+}  // namespace npuscope::ethosu

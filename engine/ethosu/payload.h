@@ -1,0 +1,21 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "ethosu/accelerator.h"
+
+// The wrapper that tells the driver which hardware a command stream needs.
+namespace npuscope::ethosu {
+
+struct Payload {
+  const Accelerator* accelerator = nullptr;
+  ByteView commands;
+  bool separate_io_regions = false;
+};
+
+// Takes COP1 or COP2.
+Payload unwrap_payload(ByteView bytes);
+
+// Makes COP1, which every driver takes.
+Bytes wrap_payload(const Accelerator& accelerator, ByteView commands);
+
+}  // namespace npuscope::ethosu
