@@ -38,6 +38,7 @@ class Executor {
   Stream stream_;
   // Found by content, so they also serve after a DMA and are never stale.
   std::vector<KnownWeights> known_weights_;
+  std::int64_t known_weight_count_ = 0;
 };
 
 }  // namespace npuscope::ethosu
