@@ -2,6 +2,8 @@ include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
 find_package(fmt REQUIRED)
 find_package(gemmlowp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 
 file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
 add_library(npuscope_common_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/common_headers.cpp)
@@ -13,6 +15,6 @@ target_precompile_headers(
 npuscope_layer(base)
 npuscope_layer(numerics gemmlowp::gemmlowp)
 npuscope_layer(kernels)
-npuscope_layer(ethosu)
+npuscope_layer(ethosu PkgConfig::inih)
 
 add_library(npuscope::engine ALIAS ${previous_layer})
