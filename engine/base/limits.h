@@ -11,5 +11,6 @@ inline constexpr std::int64_t tensor_elements = std::int64_t{1} << 28;
 inline constexpr std::int64_t arena_bytes = std::int64_t{1} << 30;
 inline constexpr std::size_t rank = 8;
 inline constexpr std::size_t operations = 1'000'000;
+inline constexpr int call_depth = 32;
 
 }  // namespace npuscope::limits

@@ -1,0 +1,77 @@
+#include "operators/registry.h"
+
+#include <map>
+
+#include "operators/npu/copy.h"
+#include "operators/npu/kernel.h"
+#include "operators/tfl/binary.h"
+#include "operators/tfl/convolution.h"
+#include "operators/tfl/fully_connected.h"
+#include "operators/tfl/opaque.h"
+#include "operators/tfl/pad.h"
+#include "operators/tfl/pool.h"
+#include "operators/tfl/reduce.h"
+#include "operators/tfl/reshape.h"
+#include "operators/tfl/sigmoid.h"
+#include "operators/tfl/softmax.h"
+#include "operators/view/views.h"
+
+namespace npuscope {
+namespace {
+
+// One operator for each value of the enumeration that starts T, up to `last`.
+template <class T, class Enum>
+void add_kinds(std::vector<Operator>& operators, Enum last) {
+  for (int kind = 0; kind <= static_cast<int>(last); ++kind) {
+    operators.emplace_back(T{static_cast<Enum>(kind)});
+  }
+}
+
+std::vector<Operator> list_operators() {
+  std::vector<Operator> operators{
+      tfl::FullyConnected{}, tfl::Opaque{},     tfl::Softmax{}, view::Concat{}, view::Pad{},
+      view::Reshape{},       view::Transpose{}, view::Slice{},  npu::Copy{},
+  };
+  add_kinds<tfl::Binary>(operators, tfl::Binary::Kind::mul);
+  add_kinds<tfl::Convolution>(operators, true);
+  add_kinds<tfl::Pad>(operators, true);
+  add_kinds<tfl::Pool>(operators, true);
+  add_kinds<tfl::Reduce>(operators, tfl::Reduce::Kind::min);
+  add_kinds<tfl::Reshape>(operators, tfl::Reshape::Kind::expand_dims);
+  add_kinds<tfl::Sigmoid>(operators, true);
+  add_kinds<npu::Kernel>(operators, npu::Function::shl);
+  return operators;
+}
+
+}  // namespace
+
+const std::vector<Operator>& all_operators() {
+  static const std::vector<Operator> operators = list_operators();
+  return operators;
+}
+
+const Operator* find_operator(std::string_view name) {
+  static const auto by_name = [] {
+    std::map<std::string, const Operator*, std::less<>> map;
+    for (const Operator& op : all_operators()) {
+      map[op.name()] = &op;
+    }
+    return map;
+  }();
+  const auto found = by_name.find(name);
+  return found == by_name.end() ? nullptr : found->second;
+}
+
+Attributes given_attributes(const Operator& op) {
+  const Attributes defaults = find_operator(op.name())->attributes();
+  Attributes given;
+  auto next_default = defaults.begin();
+  for (Attribute& attribute : op.attributes()) {
+    if (attribute.value != next_default++->value) {
+      given.push_back(std::move(attribute));
+    }
+  }
+  return given;
+}
+
+}  // namespace npuscope

@@ -1,0 +1,37 @@
+#include "operators/tfl/opaque.h"
+
+#include "base/error.h"
+
+namespace npuscope::tfl {
+
+void Opaque::fields(Fields& field) {
+  field("builtin", builtin);
+  field("custom_code", custom_code);
+  field("custom_options", custom_options);
+  field("options_type", options_type);
+  field("options", options);
+  field("options2_type", options2_type);
+  field("options2", options2);
+  field("mutates_inputs", mutates_inputs);
+  field("why", why);
+}
+
+std::vector<Shape> Opaque::infer(const Operation& operation) const {
+  std::vector<Shape> declared;
+  declared.reserve(operation.outputs.size());
+  for (const TensorRef& output : operation.outputs) {
+    declared.push_back(output->shape());
+  }
+  return declared;
+}
+
+Array Opaque::evaluate(const Call& /*call*/) const {
+  fail<Unsupported>("npuscope cannot simulate this operator{}{}", why.empty() ? "" : ": ", why);
+}
+
+bool is_ethosu(const Operation& operation) {
+  const auto* opaque = operation.op.as<Opaque>();
+  return opaque && opaque->builtin == "custom" && opaque->custom_code == ethosu_custom_code;
+}
+
+}  // namespace npuscope::tfl

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "graph/operation.h"
+
+namespace npuscope::tfl {
+
+inline constexpr std::string_view ethosu_custom_code = "ethos-u";
+
+// An operator that is not known here, kept whole so that it can be drawn and written back.
+struct Opaque {
+  std::string builtin;  // "gather", "custom", or the number of one that is newer than this program
+  std::string custom_code;
+  Bytes custom_options;
+  // Each options table is a flatbuffer of its own, with its type's number in the file's union.
+  std::int32_t options_type = 0;
+  Bytes options;
+  std::int32_t options2_type = 0;
+  Bytes options2;
+  Bytes mutates_inputs;
+  std::string why;  // why an operator that is known by name could not be taken as known
+
+  [[nodiscard]] std::string_view name() const { return "tfl.opaque"; }
+  [[nodiscard]] std::string title() const { return builtin == "custom" ? "custom." + custom_code : "tfl." + builtin; }
+  void fields(Fields& field);
+  [[nodiscard]] Traits traits() const { return {.has_effects = true}; }
+  [[nodiscard]] std::vector<Shape> infer(const Operation& operation) const;
+  [[nodiscard]] Array evaluate(const Call& call) const;
+};
+
+// True for the custom operator that holds a command stream. Its inputs start with these four.
+bool is_ethosu(const Operation& operation);
+inline constexpr std::size_t ethosu_stream_input = 0;
+inline constexpr std::size_t ethosu_constants_input = 1;
+inline constexpr std::size_t ethosu_scratch_input = 2;
+inline constexpr std::size_t ethosu_fast_scratch_input = 3;
+
+}  // namespace npuscope::tfl
