@@ -1,0 +1,221 @@
+#include "simulate/module_simulator.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "operators/tfl/opaque.h"
+
+namespace npuscope {
+namespace {
+
+std::int64_t arena_size(const Module& module) {
+  std::int64_t size = 0;
+  for (const Graph& graph : module.graphs) {
+    for (const TensorRef& tensor : graph.tensors()) {
+      if (const auto offset = module.arena_offsets.find(tensor->id); offset != module.arena_offsets.end()) {
+        size = std::max(size, offset->second + tensor->type.bytes());
+      }
+    }
+  }
+  require(size <= limits::arena_bytes, "its arena has {} bytes, and the limit is {}", size, limits::arena_bytes);
+  // The NPU may touch the rest of a tensor's last 16 bytes, which the runtime also reserves.
+  return round_up(size, 16);
+}
+
+// For each tensor, the position of the last operation that reads it; past the end for results.
+std::map<int, std::size_t> last_uses(const Graph& graph) {
+  std::map<int, std::size_t> positions;
+  for (std::size_t position = 0; position < graph.operations.size(); ++position) {
+    for (const TensorRef& input : graph.operations[position]->inputs) {
+      if (input) {
+        positions[input->id] = position;
+      }
+    }
+  }
+  for (const TensorRef& result : graph.results()) {
+    positions[result->id] = graph.operations.size();
+  }
+  return positions;
+}
+
+ByteView bytes_or_none(const Tensor& tensor) { return tensor.constant ? ByteView(tensor.constant->bytes) : ByteView(); }
+
+}  // namespace
+
+struct ModuleSimulator::Frame {
+  Values values;  // of tensors outside the arena
+  Inference* record = nullptr;
+  std::size_t streams = 0;
+};
+
+ModuleSimulator::ModuleSimulator(Module module, UnknownOperators unknown)
+    : module_(std::move(module)), unknown_(unknown), arena_(arena_size(module_)) {
+  for (const Graph& graph : module_.graphs) {
+    for (const TensorRef& tensor : graph.tensors()) {
+      if (tensor->is_variable) {
+        variables_.push_back(tensor);
+        variable_values_[tensor->id] = initial_value(*tensor);
+      }
+    }
+  }
+}
+
+std::vector<ArrayRef> ModuleSimulator::run_operation(const Operation& operation,
+                                                     const std::vector<ArrayRef>& operands) {
+  if (unknown_ == UnknownOperators::refuse || !operation.op.as<tfl::Opaque>()) {
+    return evaluate(operation, operands, this);
+  }
+  // The seed depends on the operands, so that a wrong operand still shows downstream.
+  std::uint64_t seed = 0;
+  for (const ArrayRef& operand : operands) {
+    seed = seed * 31 + (operand ? std::hash<std::string_view>()(text_of(operand->bytes)) : 0);
+  }
+  return random_values(operation.outputs, seed);
+}
+
+ArrayRef ModuleSimulator::read(const Frame& frame, const Tensor& tensor) const {
+  if (tensor.constant) {
+    return tensor.constant;
+  }
+  if (const auto offset = module_.arena_offsets.find(tensor.id); offset != module_.arena_offsets.end()) {
+    return at("reading " + tensor.label(), [&] {
+      return share(Array{tensor.element(), tensor.shape(), arena_.read(offset->second, tensor.type.bytes())});
+    });
+  }
+  const Values& values = frame.values.contains(tensor.id) ? frame.values : variable_values_;
+  if (const auto found = values.find(tensor.id); found != values.end()) {
+    return found->second;
+  }
+  if (tensor.size() > 0) {
+    fail("{} is read, but nothing gives it a value", tensor.label());
+  }
+  return share(Array::zeros(tensor.element(), tensor.shape()));
+}
+
+void ModuleSimulator::write(Frame& frame, const Tensor& tensor, ArrayRef value) {
+  if (frame.record) {
+    frame.record->tensors[tensor.id] = value;
+  }
+  if (const auto offset = module_.arena_offsets.find(tensor.id); offset != module_.arena_offsets.end()) {
+    arena_.write(offset->second, value->bytes);
+  } else {
+    frame.values[tensor.id] = std::move(value);
+  }
+}
+
+void ModuleSimulator::execute(Frame& frame, const Operation& operation) {
+  auto executor = executors_.find(operation.id);
+  if (executor == executors_.end()) {
+    const ByteView payload = bytes_or_none(*operation.input(tfl::ethosu_stream_input));
+    executor = executors_.try_emplace(operation.id, ethosu::decode_stream(payload)).first;
+  }
+  const ethosu::Stream& stream = executor->second.stream();
+  require<Unsupported>(!stream.separate_io_regions, "streams with separate input and output regions are not executed");
+  const Tensor& scratch = *operation.input(tfl::ethosu_scratch_input);
+  const auto scratch_offset = module_.arena_offsets.find(scratch.id);
+  require(scratch.size() == 0 || (scratch_offset != module_.arena_offsets.end() && scratch_offset->second == 0),
+          "its scratch tensor is not planned at the start of the arena");
+
+  ethosu::Memory constants(bytes_or_none(*operation.input(tfl::ethosu_constants_input)));
+  const Tensor& fast_scratch = *operation.input(tfl::ethosu_fast_scratch_input);
+  ethosu::Memory fast(fast_scratch.id == scratch.id ? 0 : fast_scratch.type.bytes());
+  const std::size_t index = frame.streams++;
+  const auto observe = [&](std::size_t job, const Array& written) {
+    frame.record->kernels.push_back({index, stream.offsets[job], share(written)});
+  };
+  executor->second.run({&constants, &arena_, fast_scratch.id == scratch.id ? &arena_ : &fast}, progress_,
+                       frame.record ? ethosu::Observer(observe) : ethosu::Observer());
+  for (const TensorRef& output : operation.outputs) {
+    require(module_.arena_offsets.contains(output->id), "its output {} has no place in the arena", output->label());
+    if (frame.record) {
+      frame.record->tensors[output->id] = read(frame, *output);
+    }
+  }
+}
+
+std::vector<ArrayRef> ModuleSimulator::run_graph(const Graph& graph, const std::vector<ArrayRef>& inputs,
+                                                 Inference* record) {
+  check_inputs(graph, inputs);
+  Frame frame{.record = record};
+  const auto read_all = [&](const Tensors& tensors) {
+    std::vector<ArrayRef> values;
+    for (const TensorRef& tensor : tensors) {
+      values.push_back(tensor ? read(frame, *tensor) : nullptr);
+    }
+    return values;
+  };
+  const auto write_all = [&](const Tensors& tensors, const std::vector<ArrayRef>& values) {
+    for (std::size_t i = 0; i < tensors.size(); ++i) {
+      write(frame, *tensors[i], values[i]);
+    }
+  };
+
+  write_all(graph.inputs, inputs);
+  for (const State& state : graph.states) {
+    write(frame, *state.before, read(frame, *state.before));
+  }
+  const std::map<int, std::size_t> last_use = last_uses(graph);
+  for (std::size_t position = 0; position < graph.operations.size(); ++position) {
+    const Operation& operation = *graph.operations[position];
+    progress_.report("Simulating", position, graph.operations.size());
+    if (tfl::is_ethosu(operation)) {
+      at(operation.label(), [&] { execute(frame, operation); });
+      continue;
+    }
+    const std::vector<ArrayRef> operands = at(operation.label(), [&] { return read_all(operation.inputs); });
+    write_all(operation.outputs, run_operation(operation, operands));
+    for (const TensorRef& input : operation.inputs) {
+      if (input && last_use.at(input->id) == position) {
+        frame.values.erase(input->id);
+      }
+    }
+  }
+  for (const State& state : graph.states) {
+    variable_values_[state.before->id] = read(frame, *state.after);
+  }
+  return read_all(graph.outputs);
+}
+
+Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) {
+  progress_ = progress;
+  depth_ = 0;
+  // Only variables may be read before they are written, whatever the previous inference left behind.
+  arena_.forget(0, arena_.size());
+  Frame start;
+  for (const TensorRef& variable : variables_) {
+    write(start, *variable, variable_values_.at(variable->id));
+  }
+  Inference inference;
+  inference.outputs = run_graph(module_.main(), inputs, keep == Keep::everything ? &inference : nullptr);
+  for (const TensorRef& variable : variables_) {
+    variable_values_[variable->id] = read({}, *variable);
+  }
+  return inference;
+}
+
+std::vector<ArrayRef> ModuleSimulator::call_graph(int graph, const std::vector<ArrayRef>& inputs) {
+  require(graph >= 0 && graph < std::ssize(module_.graphs), "it calls graph {}, which does not exist", graph);
+  require(++depth_ <= limits::call_depth, "graphs call each other more than {} deep", limits::call_depth);
+  std::vector<ArrayRef> outputs = run_graph(module_.graphs[graph], inputs, nullptr);
+  --depth_;
+  return outputs;
+}
+
+void check_inputs(const Graph& graph, const std::vector<ArrayRef>& inputs) {
+  require(inputs.size() == graph.inputs.size(), "it takes {}, not {}", count_of(std::ssize(graph.inputs), "input"),
+          inputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Tensor& input = *graph.inputs[i];
+    if (inputs[i]->type != input.element() || inputs[i]->shape != input.shape()) {
+      fail("the input {} is {}, not {}", input.label(), type_text(input.type),
+           type_text({inputs[i]->type, inputs[i]->shape}));
+    }
+  }
+}
+
+ArrayRef initial_value(const Tensor& variable) {
+  return share(variable.element() == DataType::i8 ? Array::filled(DataType::i8, variable.shape(), variable.zero())
+                                                  : Array::zeros(variable.element(), variable.shape()));
+}
+
+}  // namespace npuscope

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+
+#include "ethosu/executor.h"
+#include "simulate/simulator.h"
+
+namespace npuscope {
+
+// Runs a module as TFLite Micro would. Tensors with an arena offset really live there, and each ethos-u operator's
+// command stream is executed on that arena.
+class ModuleSimulator final : public Simulator, public Host {
+ public:
+  ModuleSimulator(Module module, UnknownOperators unknown);
+
+  // One operation's outputs.
+  std::vector<ArrayRef> run_operation(const Operation& operation, const std::vector<ArrayRef>& operands);
+
+  Inference run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) override;
+  std::vector<ArrayRef> call_graph(int graph, const std::vector<ArrayRef>& inputs) override;
+  ArrayRef& persistent(const std::string& key) override { return persistent_[key]; }
+
+ private:
+  struct Frame;
+
+  std::vector<ArrayRef> run_graph(const Graph& graph, const std::vector<ArrayRef>& inputs, Inference* record);
+  [[nodiscard]] ArrayRef read(const Frame& frame, const Tensor& tensor) const;
+  void write(Frame& frame, const Tensor& tensor, ArrayRef value);
+  void execute(Frame& frame, const Operation& operation);
+
+  Module module_;
+  UnknownOperators unknown_;
+  ethosu::Memory arena_;
+  Tensors variables_;
+  Values variable_values_;
+  std::map<std::string, ArrayRef> persistent_;
+  std::map<int, ethosu::Executor> executors_;  // by operation id
+  Progress progress_;
+  int depth_ = 0;
+};
+
+// Throws unless the values have the types and shapes of the graph's inputs.
+void check_inputs(const Graph& graph, const std::vector<ArrayRef>& inputs);
+
+// What a variable holds before the first inference.
+ArrayRef initial_value(const Tensor& variable);
+
+}  // namespace npuscope
