@@ -1,0 +1,44 @@
+#include "formats/model_file.h"
+
+#include "base/error.h"
+#include "formats/text/graph_text.h"
+#include "formats/tflite/tflite.h"
+
+namespace npuscope {
+namespace {
+
+struct Foreign {
+  std::size_t offset;
+  std::string_view magic;
+  std::string_view name;
+};
+
+constexpr auto foreign_formats = std::to_array<Foreign>({
+    {4, "TOSA", "a TOSA flatbuffer"},
+    {4, "ET12", "an ExecuTorch program"},
+    {0, "\x93NUMPY", "a NumPy array"},
+    {0, "PK\x03\x04", "a ZIP archive"},
+    {0, "\x89HDF", "an HDF5 file, such as Keras saves"},
+    {0, "version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
+});
+
+}  // namespace
+
+Module read_model(ByteView file) {
+  require(!file.empty(), "the file is empty");
+  if (tflite::has_identifier(file)) {
+    return tflite::read(file);
+  }
+  const std::string_view text = text_of(file);
+  if (text::looks_like_graph_text(text)) {
+    return text::parse(text);
+  }
+  const auto* foreign = std::ranges::find_if(foreign_formats, [&](const Foreign& format) {
+    return text.size() > format.offset && text.substr(format.offset).starts_with(format.magic);
+  });
+  throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
+                                                    : fmt::format("it is {}", foreign->name),
+                   "npuscope opens .tflite files, compiled or not, and its own graph text.");
+}
+
+}  // namespace npuscope

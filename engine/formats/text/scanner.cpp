@@ -1,0 +1,122 @@
+#include "formats/text/scanner.h"
+
+#include <algorithm>
+
+namespace npuscope::text {
+namespace {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view punctuation = "=,:[]{}";
+constexpr std::string_view word_ends = "=,:[]{} \t\r\n\"#";
+
+std::uint8_t hex_byte(std::string_view digits) {
+  std::uint8_t byte = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), byte, 16);
+  if (digits.size() != 2 || error != std::errc() || end != digits.end()) {
+    fail("'{}' is not a pair of hexadecimal digits", printable(digits));
+  }
+  return byte;
+}
+
+}  // namespace
+
+Scanner::Scanner(std::string_view text) : text_(text.substr(text.starts_with(byte_order_mark) ? 3 : 0)) {
+  for (; position_ < text_.size(); skip_line()) {
+    if (peek().starts_with('@')) {
+      const std::string_view reference = take("a reference");
+      definitions_[reference] = position_;
+    }
+  }
+  position_ = 0;
+}
+
+void Scanner::skip_line() { position_ = std::min(text_.find('\n', position_), text_.size() - 1) + 1; }
+
+bool Scanner::next_line() {
+  while (position_ < text_.size() && (at_line_end() || peek().starts_with('@'))) {
+    skip_line();
+  }
+  return position_ < text_.size();
+}
+
+std::string Scanner::place() const {
+  const std::string_view before = text_.substr(0, last_seen_);
+  return fmt::format("line {}, column {}", std::ranges::count(before, '\n') + 1, last_seen_ - before.rfind('\n'));
+}
+
+std::string_view Scanner::peek() const {
+  const std::size_t start = std::min(text_.find_first_not_of(" \t\r", position_), text_.size());
+  const std::string_view rest = text_.substr(start);
+  if (rest.empty() || rest.front() == '\n' || rest.front() == '#') {
+    return {};
+  }
+  if (rest.front() != '"') {
+    return rest.substr(0, punctuation.find(rest.front()) == std::string_view::npos ? rest.find_first_of(word_ends) : 1);
+  }
+  std::size_t end = 1;
+  while (end < rest.size() && rest[end] != '"' && rest[end] != '\n') {
+    end += rest[end] == '\\' ? 2 : 1;
+  }
+  return rest.substr(0, end + 1);
+}
+
+std::string_view Scanner::take(std::string_view what) {
+  const std::string_view token = peek();
+  last_seen_ = token.empty() ? position_ : token.data() - text_.data();
+  require(!token.empty(), "the line ends where {} is expected", what);
+  position_ = last_seen_ + token.size();
+  return token;
+}
+
+bool Scanner::accept(std::string_view token) {
+  const bool found = peek() == token;
+  if (found) {
+    take(token);
+  }
+  return found;
+}
+
+void Scanner::expect(std::string_view token) {
+  if (!accept(token)) {
+    const std::string wanted = fmt::format("'{}'", token);
+    fail("{} is expected, not '{}'", wanted, abbreviated(take(wanted)));
+  }
+}
+
+std::string Scanner::string() {
+  return following_reference([&] {
+    const std::string_view token = take("text in quotes");
+    require(token.size() >= 2 && token.front() == '"' && token.back() == '"', "text in quotes is expected");
+    std::string text;
+    for (std::size_t i = 1; i + 1 < token.size(); ++i) {
+      if (token[i] == '\\' && token[++i] == 'x') {
+        text += static_cast<char>(hex_byte(token.substr(i + 1, 2)));
+        i += 2;
+      } else {
+        text += token[i];
+      }
+    }
+    return text;
+  });
+}
+
+Bytes Scanner::hex() {
+  return following_reference([&] {
+    expect("hex");
+    const std::string digits = string();
+    Bytes bytes;
+    for (std::size_t i = 0; i < digits.size(); i += 2) {
+      bytes.push_back(hex_byte(std::string_view(digits).substr(i, 2)));
+    }
+    return bytes;
+  });
+}
+
+bool Scanner::is_at_hex() {
+  const std::size_t start = position_;
+  const bool found = following_reference([&] { return peek() == "hex"; });
+  position_ = start;
+  return found;
+}
+
+}  // namespace npuscope::text
