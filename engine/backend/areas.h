@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "plan/plan.h"
+
+// Where the result of a view lies, given where its input does.
+namespace npuscope::backend {
+
+Area dense_area(std::size_t buffer, const TensorType& type);
+
+// For a reshape, slice or transpose. Empty if no strides describe the reshaped elements.
+std::optional<Area> view_of(const Area& input, const Operation& view);
+
+// True if a kernel can read the area: channels side by side, and rows and columns running forwards.
+bool suits_kernel(const Area& area);
+
+}  // namespace npuscope::backend

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "passes/pass.h"
+
+// The passes from a graph of NPU operations to a compiled file, in order.
+namespace npuscope::backend {
+
+Pass plan_storage();
+Pass schedule();
+Pass compress_weights();
+Pass allocate();
+Pass emit();
+
+}  // namespace npuscope::backend

@@ -1,0 +1,158 @@
+#include "backend/backend.h"
+#include "backend/segments.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "ethosu/hazards.h"
+#include "ethosu/stream.h"
+#include "formats/tflite/tflite.h"
+#include "operators/npu/kernel.h"
+#include "operators/tfl/opaque.h"
+
+namespace npuscope::backend {
+namespace {
+
+// Region 0: weights, scale records, tables and constant operands, each stored once.
+class Constants {
+ public:
+  std::int64_t address_of(const Bytes& content) {
+    const auto [entry, is_new] = addresses_.try_emplace(content, std::ssize(bytes_));
+    if (is_new) {
+      bytes_.insert(bytes_.end(), content.begin(), content.end());
+      bytes_.resize(round_up(std::ssize(bytes_), 16));
+    }
+    return entry->second;
+  }
+  [[nodiscard]] const Bytes& bytes() const { return bytes_; }
+
+ private:
+  Bytes bytes_;
+  std::map<Bytes, std::int64_t> addresses_;
+};
+
+class Emitter {
+ public:
+  explicit Emitter(const Step& step) : plan_(*step.plan), module_(step.module) {}
+
+  Program emit() && {
+    const std::vector<Segment> segments = segments_of(module_.main());
+    std::vector<Bytes> streams;
+    streams.reserve(segments.size());
+    for (const Segment& segment : segments) {
+      streams.push_back(write_stream(segment));
+    }
+    const TensorRef constants = byte_tensor("ethos_u_constants", constants_.bytes());
+    const TensorRef scratch = share(
+        Tensor{.id = module_.next_tensor_id++, .name = "ethos_u_scratch", .type = {DataType::u8, {*plan_.arena_bytes}}});
+
+    Graph& graph = module_.graphs.front();
+    graph.operations.clear();
+    for (std::size_t i = 0; i < segments.size(); ++i) {
+      if (segments[i].is_on_cpu()) {
+        graph.operations.push_back(segments[i].operations.front());
+      } else if (!streams[i].empty()) {
+        const TensorRef stream = byte_tensor("ethos_u_command_stream", streams[i]);
+        graph.operations.push_back(custom_operator({stream, constants, scratch, scratch}, segments[i]));
+      }
+    }
+    module_.arena_offsets[scratch->id] = 0;
+    for (const auto& [id, area] : plan_.areas) {
+      if (const Buffer& buffer = plan_.buffers[area.buffer]; !buffer.is_constant()) {
+        module_.arena_offsets[id] = *buffer.address + area.offset;
+      }
+    }
+    program_.file = tflite::write(module_);
+    program_.module = tflite::read(program_.file);
+    return std::move(program_);
+  }
+
+ private:
+  TensorRef byte_tensor(std::string name, const Bytes& bytes) {
+    const TensorType type{DataType::u8, {std::ssize(bytes)}};
+    return share(Tensor{module_.next_tensor_id++, std::move(name), type, share(Array{type.element, type.shape, bytes})});
+  }
+
+  OperationRef custom_operator(Tensors inputs, const Segment& segment) {
+    inputs.insert(inputs.end(), segment.inputs.begin(), segment.inputs.end());
+    // The options are the FlexBuffer integer 1, which TFLite Micro's kernel insists on.
+    const tfl::Opaque op{.builtin = "custom", .custom_code = std::string(tfl::ethosu_custom_code), .custom_options = {1, 4, 1}};
+    return share(Operation{.op = op, .inputs = std::move(inputs), .outputs = segment.outputs, .id = module_.next_operation_id++});
+  }
+
+  ethosu::CoreStreams placed(const std::array<Bytes, 2>& cores) {
+    ethosu::CoreStreams streams;
+    for (std::size_t core = 0; core < cores.size(); ++core) {
+      if (!cores[core].empty()) {
+        streams.cores[core] = {constants_.address_of(cores[core]), std::ssize(cores[core])};
+      }
+    }
+    return streams;
+  }
+
+  ethosu::Job job_for(const Task& task) {
+    if (task.kind == Task::Kind::load_table) {
+      const Bytes table = task.operation->op.as<npu::Kernel>()->table.bytes(task.operation->output()->element());
+      return ethosu::Dma{.source = constants_.address_of(table),
+                         .target = ethosu::table_address(*plan_.accelerator, task.table_slot),
+                         .length = std::ssize(table)};
+    }
+    ethosu::Kernel kernel = kernel_of(plan_, task, [&](std::size_t index) {
+      const Buffer& buffer = plan_.buffers[index];
+      return buffer.is_constant() ? constants_.address_of(buffer.owner->constant->bytes) : *buffer.address;
+    });
+    if (task.weights) {
+      kernel.scales = placed(task.weights->scales);
+      kernel.weights = placed(task.weights->weights);
+    }
+    return kernel;
+  }
+
+  // Takes the segment's tasks from the plan. Empty if none of them is for the NPU.
+  Bytes write_stream(const Segment& segment) {
+    if (segment.is_on_cpu()) {
+      ++next_task_;
+      return {};
+    }
+    std::size_t task = next_task_;
+    std::vector<ethosu::Job> jobs;
+    for (; next_task_ < plan_.tasks.size() && plan_.tasks[next_task_].kind != Task::Kind::cpu; ++next_task_) {
+      jobs.push_back(job_for(plan_.tasks[next_task_]));
+    }
+    if (jobs.empty()) {
+      return {};
+    }
+    jobs = ethosu::with_waits(*plan_.accelerator, jobs);
+    // A wait belongs to the task that it holds back.
+    std::vector<std::size_t>& tasks = program_.job_tasks.emplace_back();
+    for (const ethosu::Job& job : jobs) {
+      tasks.push_back(std::min(std::holds_alternative<ethosu::Wait>(job) ? task : task++, next_task_ - 1));
+    }
+    return ethosu::encode_stream(*plan_.accelerator, jobs);
+  }
+
+  const Plan& plan_;
+  Module module_;
+  Constants constants_;
+  Program program_;
+  std::size_t next_task_ = 0;
+};
+
+Step run(const Step& step, const PassContext& /*context*/, Record& record) {
+  auto program = std::make_shared<const Program>(Emitter(step).emit());
+  std::int64_t commands = 0;
+  for (const std::vector<std::size_t>& stream : program->job_tasks) {
+    commands += std::ssize(stream);
+  }
+  record.outcome = count_of(commands, "command");
+  return {step.module, step.plan, std::move(program)};
+}
+
+}  // namespace
+
+Pass emit() {
+  return {.name = "emit",
+          .summary = "Writes the command streams, and packs them into a .tflite for TFLite Micro",
+          .run = run,
+          .is_required = true};
+}
+
+}  // namespace npuscope::backend

@@ -1,0 +1,106 @@
+#include "backend/insert_copies.h"
+
+#include "backend/areas.h"
+#include "backend/segments.h"
+#include "graph/rewriter.h"
+#include "operators/npu/copy.h"
+#include "operators/npu/kernel.h"
+#include "operators/view/views.h"
+
+namespace npuscope::backend {
+namespace {
+
+bool is_alias(const Operation& operation) { return operation.op.family() == "view" && !operation.op.as<view::Concat>(); }
+
+class CopyInserter {
+ public:
+  explicit CopyInserter(const Graph& graph) {
+    for (const Segment& segment : segments_of(graph)) {
+      for (const TensorRef& output : segment.outputs) {
+        leaving_.insert(output->id);
+      }
+      for (const OperationRef& operation : segment.operations) {
+        segment_of_[operation->id] = segment.operations.front()->id;
+        if (is_alias(*operation)) {
+          viewed_.insert(operation->input()->id);
+        }
+      }
+    }
+    for (const State& state : graph.states) {
+      final_states_.insert(state.after->id);
+    }
+  }
+
+  void visit(Rewriter& rewriter, const Operation& operation) {
+    if (segment_ != segment_of_.at(operation.id)) {
+      segment_ = segment_of_.at(operation.id);
+      fresh_.clear();
+      free_to_move_.clear();
+    }
+    Tensors inputs = operation.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (const std::string_view reason = reason_to_copy(operation, i); !reason.empty()) {
+        inputs[i] = rewriter.add(npu::Copy{}, {inputs[i]}, inputs[i]->type, std::string(reason));
+      }
+    }
+
+    const Tensor& output = *operation.output();
+    const bool is_final_state = final_states_.contains(output.id);
+    const bool is_whole = !is_alias(operation) || (operation.op.as<view::Reshape>() &&
+                                                   (inputs != operation.inputs || fresh_.contains(inputs[0]->id)));
+    // A kernel that wrote a state directly could overwrite the old value while still reading it.
+    const bool copies_output = is_final_state ? !operation.op.as<npu::Copy>() : leaving_.contains(output.id) && !is_whole;
+    if (is_alias(operation) && !copies_output) {
+      aliases_[output.id] = *view_of(area_of(*inputs[0]), operation);
+    }
+    if (is_whole || copies_output) {
+      fresh_.insert(output.id);
+    }
+    if (!is_alias(operation) && !leaving_.contains(output.id) && !viewed_.contains(output.id) && !is_final_state) {
+      free_to_move_.insert(output.id);
+    }
+
+    if (inputs != operation.inputs || copies_output) {
+      const TensorRef result = rewriter.add(operation.op, inputs, output.type, operation.note);
+      rewriter.replace(copies_output ? rewriter.add(npu::Copy{}, {result}, output.type, "it needs a buffer of its own") : result);
+    }
+  }
+
+ private:
+  [[nodiscard]] Area area_of(const Tensor& tensor) const {
+    const auto alias = aliases_.find(tensor.id);
+    return alias == aliases_.end() ? dense_area(0, tensor.type) : alias->second;
+  }
+
+  std::string_view reason_to_copy(const Operation& operation, std::size_t index) {
+    const TensorRef& input = operation.inputs[index];
+    if (operation.op.as<view::Concat>()) {
+      return free_to_move_.erase(input->id) == 0 ? "it cannot be written straight into the concatenation" : "";
+    }
+    if (operation.op.as<view::Reshape>()) {
+      return view_of(area_of(*input), operation) ? "" : "its elements are too scattered to reshape";
+    }
+    const auto* kernel = operation.op.as<npu::Kernel>();
+    const bool is_feature_map = kernel && (index == 0 || ethosu::has_second_input(kernel->function));
+    return is_feature_map && !suits_kernel(area_of(*input)) ? "a kernel cannot read it in this order" : "";
+  }
+
+  std::map<int, int> segment_of_;
+  std::set<int> leaving_;
+  std::set<int> viewed_;
+  std::set<int> final_states_;
+  std::map<int, Area> aliases_;
+  int segment_ = -1;
+  std::set<int> fresh_;         // fill a buffer that this segment wrote
+  std::set<int> free_to_move_;  // could be written anywhere
+};
+
+}  // namespace
+
+Module insert_copies(const Module& module, Record& record) {
+  CopyInserter inserter(module.main());
+  return Rewriter::run(
+      module, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); }, record);
+}
+
+}  // namespace npuscope::backend

@@ -1,0 +1,141 @@
+#include <ranges>
+
+#include "backend/areas.h"
+#include "backend/backend.h"
+#include "backend/insert_copies.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "operators/npu/kernel.h"
+#include "operators/view/views.h"
+#include "passes/ethosu/constraints.h"
+
+namespace npuscope::backend {
+namespace {
+
+class StoragePlanner {
+ public:
+  StoragePlanner(const Graph& graph, const ethosu::Accelerator& accelerator)
+      : graph_(graph), plan_{.accelerator = &accelerator} {}
+
+  Plan plan() && {
+    find_unplanned();
+    for (const TensorRef& input : graph_.inputs) {
+      area_of(input);
+    }
+    for (const State& state : graph_.states) {
+      if (const std::optional<Area> area = area_of(state.before)) {
+        plan_.areas[state.after->id] = *area;
+      }
+    }
+    // Last to first, so that a concatenation inside another already has its place.
+    for (const OperationRef& operation : graph_.operations | std::views::reverse) {
+      if (const auto* concat = operation->op.as<view::Concat>()) {
+        place_parts(*operation, resolve_axis(concat->axis, operation->output()->rank()));
+      }
+    }
+    for (const OperationRef& operation : graph_.operations) {
+      if (operation->op.family() != "view") {
+        add_task(operation);
+      } else if (!operation->op.as<view::Concat>()) {
+        plan_.areas[operation->output()->id] = view_of(*area_of(operation->input()), *operation).value();
+      }
+    }
+    return std::move(plan_);
+  }
+
+ private:
+  // TFLite Micro finds room for these itself: a variable in memory that nothing else can take.
+  void find_unplanned() {
+    for (const TensorRef& tensor : graph_.tensors()) {
+      if (tensor->is_variable || tensor->type.bytes() == 0) {
+        unplanned_.insert(tensor->id);
+      }
+    }
+    for (const OperationRef& operation : graph_.operations) {
+      for (const TensorRef& input : operation->inputs) {
+        if (input && !operation->stays_on_cpu) {
+          unplanned_.erase(input->id);
+        }
+      }
+    }
+    for (const State& state : graph_.states) {
+      if (!unplanned_.contains(state.before->id) || !unplanned_.contains(state.after->id)) {
+        unplanned_.erase(state.before->id);
+        unplanned_.erase(state.after->id);
+      }
+    }
+  }
+
+  std::optional<Area> area_of(const TensorRef& tensor) {
+    if (unplanned_.contains(tensor->id)) {
+      return std::nullopt;
+    }
+    if (!plan_.areas.contains(tensor->id)) {
+      plan_.areas[tensor->id] = dense_area(plan_.buffers.size(), tensor->type);
+      plan_.buffers.push_back({tensor, tensor->type.bytes()});
+    }
+    return plan_.areas[tensor->id];
+  }
+
+  void place_parts(const Operation& concat, std::size_t axis) {
+    Area part = *area_of(concat.output());
+    for (const TensorRef& input : concat.inputs) {
+      part.shape = input->shape();
+      plan_.areas[input->id] = part;
+      part.offset += part.shape[axis] * part.strides[axis];
+    }
+  }
+
+  void add_task(const OperationRef& operation) {
+    Task task{.kind = operation->stays_on_cpu ? Task::Kind::cpu : Task::Kind::kernel, .operation = operation};
+    const auto* kernel = operation->op.as<npu::Kernel>();
+    const std::size_t maps = kernel && ethosu::has_weights(kernel->function) ? 1 : operation->inputs.size();
+    for (const TensorRef& input : operation->inputs | std::views::take(maps)) {
+      const bool needs_area = input && (!input->constant || task.kind == Task::Kind::kernel);
+      task.inputs.push_back(needs_area ? area_of(input) : std::nullopt);
+    }
+    for (const TensorRef& output : operation->outputs) {
+      if (const std::optional<Area> area = area_of(output)) {
+        task.outputs.push_back(*area);
+      }
+    }
+    plan_.tasks.push_back(std::move(task));
+  }
+
+  const Graph& graph_;
+  Plan plan_;
+  std::set<int> unplanned_;
+};
+
+// Passes after placement, a plugin's among them, must leave only what the NPU can run.
+void require_legal(const Operation& operation) {
+  if (operation.stays_on_cpu) {
+    return;
+  }
+  require(operation.op.family() != "tfl" && !operation.op.as<view::Pad>(), "it was placed on the NPU, but no pass lowered it");
+  if (const std::optional<Refusal> broken = passes::broken_constraint(operation)) {
+    fail("the NPU cannot run it: {}", broken->reason);
+  }
+}
+
+Step run(const Step& step, const PassContext& context, Record& record) {
+  for (const OperationRef& operation : step.module.main().operations) {
+    at(operation->label(), [&] { require_legal(*operation); });
+  }
+  Module module = insert_copies(step.module, record);
+  module.arena_offsets.clear();
+  auto plan = std::make_shared<const Plan>(StoragePlanner(module.main(), context.accelerator).plan());
+  record.outcome = count_of(std::ranges::count(plan->buffers, false, &Buffer::is_constant), "buffer");
+  return {std::move(module), std::move(plan)};
+}
+
+}  // namespace
+
+Pass plan_storage() {
+  return {.name = "plan-storage",
+          .summary = "Gives each tensor a buffer, and makes each view an alias or a copy",
+          .run = run,
+          .is_required = true};
+}
+
+}  // namespace npuscope::backend

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/plan.h"
+
+namespace npuscope::backend {
+
+// The two sides of one command, each [1,H,W,C].
+struct CopyPart {
+  Area source;
+  Area target;
+};
+
+// The commands that move `source` to `target`, which have one shape of any rank and any strides.
+std::vector<CopyPart> split_copy(const Area& source, const Area& target);
+
+}  // namespace npuscope::backend

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "graph/rewriter.h"
+#include "operators/npu/kernel.h"
+
+// Pieces that several lowerings are built from.
+namespace npuscope::passes {
+
+// The NPU's limit on each of a feature map's height, width and depth.
+inline constexpr std::int64_t longest_axis = 65536;
+
+// These four add nothing where the result would be `tensor` itself, and fold constants at once.
+TensorRef reshaped(Rewriter& rewriter, const TensorRef& tensor, const Shape& shape);
+TensorRef transposed(Rewriter& rewriter, const TensorRef& tensor, const Shape& order);
+TensorRef sliced(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, std::int64_t begin, std::int64_t size,
+                 std::int64_t step = 1);
+TensorRef joined(Rewriter& rewriter, const Tensors& parts, std::size_t axis);
+
+// `tensor` over and over along `axis`.
+TensorRef tiled(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, std::int64_t times);
+// Each element `times` times in a row along `axis`.
+TensorRef repeated(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, std::int64_t times);
+
+// A [1,1,1,1] constant.
+TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value);
+
+// [N,H,W] for `count` independent positions, each within the NPU's limit if `count` has such factors.
+Shape grid_of(std::int64_t count);
+
+// Adds an elementwise or pointwise kernel on inputs of any rank that broadcast, with the reshapes that this takes.
+TensorRef add_elementwise(Rewriter& rewriter, const npu::Kernel& kernel, Tensors inputs, TensorType output,
+                          std::string note = {});
+
+// Ends a rewrite with `value` in the shape of the visited operation's output.
+void replace_reshaped(Rewriter& rewriter, const Operation& visited, const TensorRef& value,
+                      Promise promise = Promise::exact());
+
+// False, with the reason recorded, unless the operation's first input is int8, uint8 or int16.
+bool accepts_type(Rewriter& rewriter, const Operation& visited);
+
+}  // namespace npuscope::passes

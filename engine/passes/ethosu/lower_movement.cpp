@@ -1,0 +1,25 @@
+#include "operators/tfl/pad.h"
+#include "operators/tfl/reshape.h"
+#include "passes/building.h"
+#include "passes/passes.h"
+
+namespace npuscope::passes {
+namespace {
+
+void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*options*/) {
+  if (operation->op.as<tfl::Reshape>() && accepts_type(rewriter, *operation)) {
+    replace_reshaped(rewriter, *operation, operation->input());
+  } else if (const auto* pad = operation->op.as<tfl::Pad>(); pad && accepts_type(rewriter, *operation)) {
+    rewriter.replace(rewriter.add(pad->as_view(*operation), {operation->input()}, operation->output()->type));
+  }
+}
+
+}  // namespace
+
+Pass lower_movement() {
+  return {.name = "lower-movement",
+          .summary = "Makes views of the operators that only rearrange values",
+          .run = for_each_operation(lower)};
+}
+
+}  // namespace npuscope::passes

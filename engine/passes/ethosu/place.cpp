@@ -1,0 +1,98 @@
+#include <cctype>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "operators/tfl/opaque.h"
+#include "passes/ethosu/constraints.h"
+#include "passes/passes.h"
+
+namespace npuscope::passes {
+namespace {
+
+bool is_ignored(const Operation& operation, const Options& options) {
+  const std::string title = operation.op.title();
+  return std::ranges::any_of(options.ignore_ops, [&](const std::string& name) {
+    return std::ranges::equal("tfl." + name, title, {}, [](unsigned char c) { return std::tolower(c); });
+  });
+}
+
+Step alone(const OperationRef& operation, const Module& module) {
+  Module single{.graphs = {{.outputs = operation->outputs, .operations = {operation}}},
+                .next_tensor_id = module.next_tensor_id,
+                .next_operation_id = module.next_operation_id};
+  return {std::move(single)};
+}
+
+Refusal no_lowering(const Operation& operation) {
+  const auto is_float = [](const TensorRef& tensor) { return tensor && tensor->element() == DataType::f32; };
+  if (std::ranges::any_of(operation.inputs, is_float) && std::ranges::any_of(operation.outputs, is_float)) {
+    return {"data-type", "it computes in f32, and the NPU takes int8, uint8 or int16", "Quantise the model."};
+  }
+  const auto* opaque = operation.op.as<tfl::Opaque>();
+  if (opaque && !opaque->why.empty()) {
+    return {"unusual-operands", opaque->why, "Convert the model with full integer quantisation and fixed shapes."};
+  }
+  return {"no-lowering", fmt::format("no enabled pass lowers {}", printable(operation.op.title())),
+          "Replace it with operators that the NPU runs, or keep it at the start or the end of the model."};
+}
+
+std::optional<Refusal> try_lowering(const OperationRef& operation, const Module& module, const Pipeline& lowerings,
+                                    const PassContext& context) {
+  Step step = alone(operation, module);
+  Record record;
+  try {
+    for (const Pass& pass : lowerings) {
+      step = pass.run(step, context, record);
+    }
+  } catch (const InputError& error) {
+    return Refusal{"unusual-operands", error.cause(), ""};
+  }
+  for (const OperationRef& result : step.module.main().operations) {
+    if (result->op.family() == "tfl") {
+      const auto declined = std::ranges::find(record.declined, result, &Declined::operation);
+      return declined == record.declined.end() ? no_lowering(*operation) : declined->refusal;
+    }
+    if (std::optional<Refusal> broken = broken_constraint(*result)) {
+      return broken;
+    }
+  }
+  for (const Rewrite& rewrite : record.rewrites) {
+    if (context.options.exact && !rewrite.promise.is_exact()) {
+      return Refusal{"exact", fmt::format("on the NPU it may be off by {}: {}", rewrite.promise.steps, rewrite.promise.reason),
+                     "Compile without --exact."};
+    }
+  }
+  return std::nullopt;
+}
+
+Step mark(const Step& step, const Pipeline& lowerings, const PassContext& context, Record& record) {
+  Module module = step.module;
+  Operations& operations = module.graphs.front().operations;
+  for (OperationRef& operation : operations) {
+    std::optional<Refusal> refusal =
+        is_ignored(*operation, context.options)
+            ? Refusal{"ignored", "--ignore-ops names it", "Leave it out of --ignore-ops."}
+            : try_lowering(operation, step.module, lowerings, context);
+    if (refusal) {
+      require(operation->op.family() == "tfl", "{}: the NPU cannot run it: {}", operation->label(), refusal->reason);
+      Operation marked = *operation;
+      marked.stays_on_cpu = refusal;
+      operation = share(std::move(marked));
+      record.declined.push_back({operation, std::move(*refusal)});
+    }
+  }
+  record.outcome = fmt::format("{} of {} on the NPU", operations.size() - record.declined.size(), operations.size());
+  return {std::move(module)};
+}
+
+}  // namespace
+
+Pass place(Pipeline lowerings) {
+  return {.name = "place",
+          .summary = "Decides which operators run on the NPU, and says why each of the others cannot",
+          .run = [lowerings = std::move(lowerings)](const Step& step, const PassContext& context,
+                                                    Record& record) { return mark(step, lowerings, context, record); },
+          .is_required = true};
+}
+
+}  // namespace npuscope::passes

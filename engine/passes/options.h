@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace npuscope {
+
+inline constexpr std::string_view default_accelerator = "ethos-u55-256";
+
+// Everything that the user can say about a compilation. An empty name means the default.
+struct Options {
+  enum class Goal : std::uint8_t { performance, size };
+
+  std::string accelerator;
+  std::vector<std::string> config_files;
+  std::string system_config;
+  std::string memory_mode;
+  Goal optimise = Goal::performance;
+  std::optional<std::int64_t> arena_cache_size;
+  std::vector<std::string> ignore_ops;  // TFLite's names, such as SOFTMAX
+  std::int64_t cpu_tensor_alignment = 16;
+  bool force_symmetric_int_weights = false;
+  bool exact = false;
+  std::vector<std::string> disabled_passes;
+  std::vector<std::string> expose;  // inner tensors to add as outputs
+
+  bool operator==(const Options&) const = default;
+};
+
+}  // namespace npuscope
