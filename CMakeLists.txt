@@ -24,6 +24,7 @@ endif()
 
 include(GNUInstallDirs)
 add_subdirectory(engine)
+add_subdirectory(app)
 if(NPUSCOPE_TESTS)
   enable_testing()
   add_subdirectory(tests)

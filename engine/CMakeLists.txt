@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 
+find_package(FlatBuffers REQUIRED)
 find_package(fmt REQUIRED)
 find_package(gemmlowp REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -16,5 +17,24 @@ npuscope_layer(base)
 npuscope_layer(numerics gemmlowp::gemmlowp)
 npuscope_layer(kernels)
 npuscope_layer(ethosu PkgConfig::inih)
+npuscope_layer(graph)
+npuscope_layer(operators)
+npuscope_layer(plan)
+npuscope_layer(simulate)
+npuscope_layer(formats flatbuffers::flatbuffers)
+npuscope_layer(passes)
+npuscope_layer(backend)
+npuscope_layer(analysis)
+npuscope_layer(session)
+
+set(schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/model.fbs)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/model_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api --no-warnings -o ${generated} ${schema}
+  DEPENDS ${schema})
+add_custom_target(npuscope_schemas DEPENDS ${generated}/model_generated.h)
+add_dependencies(npuscope_formats npuscope_schemas)
+target_include_directories(npuscope_formats SYSTEM PRIVATE ${generated})
 
 add_library(npuscope::engine ALIAS ${previous_layer})

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "passes/options.h"
+
+namespace npuscope::cli {
+
+// Every command's flags. Each command sets only its own.
+struct Arguments {
+  std::string file;
+  Options options;
+  bool json = false;
+
+  std::string after;
+  std::vector<std::string> inputs;
+  bool sequence = false;
+  std::uint64_t seed = 1;
+
+  std::string output;
+  std::string output_dir;
+  bool all_tensors = false;
+  int threads = 1;
+  int repeat = 1;
+  std::optional<std::int64_t> max_sram;
+  std::optional<std::int64_t> max_flash;
+  std::optional<std::int64_t> at;
+};
+
+}  // namespace npuscope::cli

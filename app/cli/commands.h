@@ -1,0 +1,50 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "analysis/summary.h"
+#include "cli/arguments.h"
+#include "session/session.h"
+
+namespace npuscope::cli {
+
+using Json = nlohmann::ordered_json;
+
+// What a command has to say, in both forms. Only one of them is printed.
+struct Reply {
+  Json json = Json::object();
+  std::string text;
+  std::vector<std::string> warnings;
+  bool found_fault = false;  // exit status 1
+
+  template <class... Args>
+  void line(fmt::format_string<Args...> format, Args&&... args) {
+    (text += fmt::format(format, std::forward<Args>(args)...)) += '\n';
+  }
+};
+
+Reply info(const Arguments& arguments);
+Reply list_passes(const Arguments& arguments);
+Reply print(const Arguments& arguments);
+Reply run(const Arguments& arguments);
+Reply compile(const Arguments& arguments);
+Reply verify_model(const Arguments& arguments);
+Reply disassemble(const Arguments& arguments);
+Reply tables(const Arguments& arguments);
+
+// Shared by the commands; in common.cpp.
+
+// Opens a file that must be compiled already.
+Session open_compiled(const Arguments& arguments);
+
+// For each frame, the values of the graph's inputs from --input.
+std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const Graph& graph, Reply& reply);
+
+Json tensor_json(const Tensor& tensor);
+Json operation_json(const Operation& operation);
+void add_summary(const ProgramSummary& summary, const ethosu::MemorySystem& memory, Reply& reply);
+void add_placement(const Session& session, Reply& reply);
+
+}  // namespace npuscope::cli

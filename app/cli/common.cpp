@@ -1,0 +1,91 @@
+#include "analysis/placement.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "formats/input_file.h"
+
+namespace npuscope::cli {
+
+Session open_compiled(const Arguments& arguments) {
+  Session session = Session::open(arguments.file, arguments.options);
+  if (!session.is_compiled_file()) {
+    throw InputError(fmt::format("{}: it has no Ethos-U command stream", arguments.file),
+                     "Compile it first, with `npuscope-cli compile`.");
+  }
+  return session;
+}
+
+std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const Graph& graph, Reply& reply) {
+  require(arguments.inputs.size() == graph.inputs.size(), "{}: it takes {}, and --input gives {}", arguments.file,
+          count_of(std::ssize(graph.inputs), "input"), arguments.inputs.size());
+  std::vector<std::vector<ArrayRef>> frames(1);
+  for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
+    const std::vector<ArrayRef> values =
+        read_input_file(arguments.inputs[i], *graph.inputs[i], arguments.sequence, reply.warnings);
+    require(i == 0 || values.size() == frames.size(), "{}: it has {} frames, but {} has {}", arguments.inputs[i],
+            values.size(), arguments.inputs[0], frames.size());
+    frames.resize(values.size());
+    for (std::size_t frame = 0; frame < values.size(); ++frame) {
+      frames[frame].push_back(values[frame]);
+    }
+  }
+  return frames;
+}
+
+Json tensor_json(const Tensor& tensor) {
+  Json json{
+      {"index", tensor.id}, {"name", tensor.name}, {"type", name_of(tensor.element())}, {"shape", tensor.shape()}};
+  if (const Quantization& quantization = tensor.type.quantization; quantization.scales.size() == 1) {
+    json["scale"] = quantization.scales.front();
+    json["zero_point"] = quantization.zero();
+  }
+  return json;
+}
+
+Json operation_json(const Operation& operation) {
+  return {{"index", operation.origins.empty() ? operation.id : operation.origins.front()},
+          {"operator", operation.op.title()},
+          {"name", operation.outputs.empty() ? "" : operation.output()->name}};
+}
+
+void add_summary(const ProgramSummary& summary, const ethosu::MemorySystem& memory, Reply& reply) {
+  reply.json.update({{"accelerator", summary.accelerator},
+                     {"system_config", memory.system_config},
+                     {"memory_mode", memory.memory_mode},
+                     {"arena_bytes", summary.arena_bytes},
+                     {"sram_bytes", summary.sram_bytes},
+                     {"flash_bytes", summary.flash_bytes},
+                     {"cycles", summary.cycles},
+                     {"milliseconds", summary.milliseconds}});
+  reply.line("Target  {}, {}, {}", summary.streams == 0 ? "no NPU" : summary.accelerator,
+             printable(memory.system_config), printable(memory.memory_mode));
+  reply.line("Arena   {} of {}, before the runtime's own use", size_text(summary.arena_bytes),
+             name_of(memory.arena.kind));
+  reply.line("Flash   {} of constants and commands", size_text(summary.flash_bytes));
+  reply.line("Time    {:.3f} ms estimated, {} cycles{}", summary.milliseconds, summary.cycles,
+             summary.cpu_operations.empty() ? "" : "; the CPU's operators are not costed");
+}
+
+void add_placement(const Session& session, Reply& reply) {
+  const Placement placement = placement_of(std::ranges::find(session.stages(), "place", &Stage::pass)->step.module);
+  reply.json.update({{"npu_operators", placement.npu_operators},
+                     {"cpu_operators", placement.cpu_operators},
+                     {"npu_segments", placement.npu_segments},
+                     {"findings", Json::array()}});
+  reply.line("{} of {} on the NPU, in {}", placement.npu_operators,
+             count_of(placement.npu_operators + placement.cpu_operators, "operator"),
+             count_of(placement.npu_segments, "segment"));
+  for (const Finding& finding : placement.findings) {
+    Json operators = Json::array();
+    for (const OperationRef& operation : finding.operations) {
+      operators.push_back(operation_json(*operation));
+    }
+    reply.json["findings"].push_back({{"rule", finding.refusal.rule},
+                                      {"reason", finding.refusal.reason},
+                                      {"remedy", finding.refusal.remedy},
+                                      {"operators", operators}});
+    reply.line("  CPU: {}", finding.text());
+  }
+}
+
+}  // namespace npuscope::cli

@@ -1,0 +1,71 @@
+#include <fmt/ranges.h>
+
+#include "analysis/peak.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/commands.h"
+
+namespace npuscope::cli {
+namespace {
+
+std::filesystem::path destination(const Arguments& arguments) {
+  require(arguments.output.empty() != arguments.output_dir.empty(), "compile needs either -o or --output-dir");
+  const std::string name = std::filesystem::path(arguments.file).stem().string() + "_vela.tflite";
+  return arguments.output.empty() ? std::filesystem::path(arguments.output_dir) / name
+                                  : std::filesystem::path(arguments.output);
+}
+
+std::string peak_text(const Plan& plan) {
+  const Peak peak = peak_of(plan);
+  std::vector<std::string> buffers;
+  for (const Buffer* buffer : peak.alive) {
+    buffers.push_back(fmt::format("{} ({})", buffer->owner->label(), size_text(buffer->size)));
+  }
+  return fmt::format("The peak is at {}, where these are alive: {}",
+                     peak.operation ? peak.operation->label() : "the inputs", fmt::join(buffers, ", "));
+}
+
+void check_budgets(const Arguments& arguments, const ProgramSummary& summary, const Plan& plan, Reply& reply) {
+  const auto check = [&](std::string_view memory, std::int64_t needed, std::optional<std::int64_t> budget,
+                         const std::string& cause) {
+    if (budget && needed > *budget) {
+      reply.found_fault = true;
+      reply.json["over_budget"].push_back(
+          {{"memory", memory}, {"shortfall_bytes", needed - *budget}, {"cause", cause}});
+      reply.line("Nothing was written: it needs {} bytes of {}, {} more than the budget. {}.", needed, memory,
+                 needed - *budget, cause);
+    }
+  };
+  check("SRAM", summary.sram_bytes, arguments.max_sram, peak_text(plan));
+  check("flash", summary.flash_bytes, arguments.max_flash, heaviest_weights_text(plan));
+}
+
+}  // namespace
+
+Reply compile(const Arguments& arguments) {
+  const std::filesystem::path path = destination(arguments);
+  require_distinct(arguments.file, path);
+  Session session = Session::open(arguments.file, arguments.options);
+  if (session.is_compiled_file()) {
+    throw InputError(fmt::format("{}: it is compiled already, for {}", arguments.file, session.accelerator().name),
+                     "Compile its source instead.");
+  }
+  const Step& step = session.run_all().step;
+  ProgramSummary summary = summarize(*step.program, session.memory_system());
+  summary.accelerator = session.accelerator().name;
+
+  Reply reply{.warnings = session.warnings()};
+  add_placement(session, reply);
+  add_summary(summary, session.memory_system(), reply);
+  reply.json["exact"] = is_exact(session.stages());
+  check_budgets(arguments, summary, *step.plan, reply);
+  if (!reply.found_fault) {
+    session.export_to(path);
+    reply.json["output"] = path.string();
+    reply.line("Wrote {}", path.string());
+  }
+  return reply;
+}
+
+}  // namespace npuscope::cli

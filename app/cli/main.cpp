@@ -1,0 +1,158 @@
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "common/target_flags.h"
+
+namespace npuscope::cli {
+namespace {
+
+using Command = Reply (*)(const Arguments&);
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", NPUSCOPE_VERSION);
+    app_.require_subcommand(1);
+    add("passes", list_passes, "Lists the compiler's passes in order");
+    with_file("info", info, "Shows inputs, outputs and operators, and what keeps an operator off the NPU");
+    add_after(with_file("print", print, "Prints a step as text, which every command reads back"));
+    add_run_flags(with_file("run", run, "Simulates a model, a step or a compiled file"));
+    add_compile_flags(with_file("compile", compile, "Compiles a model for an Ethos-U"));
+    CLI::App& verify = with_file("verify", verify_model, "Checks every pass and the command stream against the model");
+    add_inputs(verify);
+    verify.add_option("--seed", arguments_.seed, "Seeds the inputs where no --input is given");
+    add_optional(with_file("disassemble", disassemble, "Prints a compiled file's command streams"), "--at",
+                 arguments_.at, "OFFSET", "Show only the operation at this offset, such as a driver's qread");
+    with_file("tables", tables, "Lists the lookup tables with their error against float");
+  }
+
+  // The exit status, if parsing alone settles it.
+  std::optional<int> parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const bool is_unknown = argc > 1 && app_.get_subcommands().empty() && argv[1][0] != '-';
+      throw InputError(is_unknown ? fmt::format("'{}' is not a command", argv[1]) : error.what(),
+                       "`npuscope-cli --help` and `npuscope-cli COMMAND --help` list what there is.");
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] Reply execute() const { return command_(arguments_); }
+
+ private:
+  CLI::App& add(const std::string& name, Command command, const std::string& help) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.callback([this, command] { command_ = command; });
+    app.add_flag("--json", arguments_.json, "Print one JSON object, and nothing else");
+    add_target_flags(app, arguments_.options);
+    return app;
+  }
+
+  CLI::App& with_file(const std::string& name, Command command, const std::string& help) {
+    CLI::App& app = add(name, command, help);
+    app.add_option("FILE", arguments_.file, "A .tflite, compiled or not, or graph text")->required();
+    return app;
+  }
+
+  static void add_optional(CLI::App& app, const std::string& name, std::optional<std::int64_t>& value,
+                           const std::string& kind, const std::string& help) {
+    app.add_option_function<std::int64_t>(
+           name,
+           [&value, name](std::int64_t given) {
+             require(given >= 0, "{} is negative", name);
+             value = given;
+           },
+           help)
+        ->type_name(kind);
+  }
+
+  void add_after(CLI::App& app) {
+    app.add_option("--after", arguments_.after, "The step after this pass")->type_name("PASS");
+  }
+
+  void add_inputs(CLI::App& app) {
+    app.add_option("--input", arguments_.inputs, "A .npy or raw .bin file for each input, in the model's order")
+        ->type_name("FILE");
+    app.add_flag("--sequence", arguments_.sequence,
+                 "Inputs and outputs have a leading axis of frames, and state carries over");
+  }
+
+  void add_run_flags(CLI::App& app) {
+    add_after(app);
+    add_inputs(app);
+    app.add_option("--output-dir", arguments_.output_dir, "Where to write output_0.npy and the rest")
+        ->type_name("DIR")
+        ->required();
+    app.add_flag("--all-tensors", arguments_.all_tensors, "Also write every tensor, and what each NPU command wrote");
+    app.add_option("--threads", arguments_.threads, "The most threads to use; the simulator uses one")
+        ->check(CLI::Range(1, 1024));
+    app.add_option("--repeat", arguments_.repeat, "Run this often, and report the best time")
+        ->check(CLI::Range(1, 1'000'000));
+  }
+
+  void add_compile_flags(CLI::App& app) {
+    app.add_option("-o,--output", arguments_.output, "The compiled .tflite")->type_name("FILE");
+    app.add_option("--output-dir", arguments_.output_dir, "Write DIR/NAME_vela.tflite instead")->type_name("DIR");
+    add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "Write nothing if the model needs more SRAM");
+    add_optional(app, "--max-flash", arguments_.max_flash, "BYTES", "Write nothing if the model needs more flash");
+    app.add_option("--expose", arguments_.options.expose, "Add an inner tensor, by name or as #index, to the outputs")
+        ->type_name("TENSOR")
+        ->allow_extra_args(false);
+  }
+
+  CLI::App app_{"Compiles, simulates and checks quantised models for Arm Ethos-U55 and Ethos-U65.", "npuscope-cli"};
+  Arguments arguments_;
+  Command command_ = nullptr;
+};
+
+bool write_out(const std::string& text) {
+  return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+}
+
+std::string json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+int report_failure(const std::string& message, bool json) {
+  std::fputs((message + "\n").c_str(), stderr);
+  if (json) {
+    write_out(json_text({{"error", message}}));
+  }
+  return 2;
+}
+
+int run_program(int argc, char** argv) {
+  const bool json = std::find(argv, argv + argc, std::string_view("--json")) != argv + argc;
+  try {
+    CommandLine command_line;
+    if (const std::optional<int> status = command_line.parse(argc, argv)) {
+      return *status;
+    }
+    Reply reply = command_line.execute();
+    for (const std::string& warning : reply.warnings) {
+      fmt::print(stderr, "warning: {}.\n", warning);
+    }
+    reply.json["warnings"] = reply.warnings;
+    require(write_out(json ? json_text(reply.json) : reply.text), "standard output cannot be written");
+    return reply.found_fault ? 1 : 0;
+  } catch (const InputError& error) {
+    return report_failure(error.what(), json);
+  } catch (const std::bad_alloc&) {
+    return report_failure("There is not enough memory for this model.", json);
+  } catch (const std::exception& error) {
+    return report_failure(fmt::format("This is a fault in npuscope: {}.", error.what()), json);
+  }
+}
+
+}  // namespace
+}  // namespace npuscope::cli
+
+int main(int argc, char** argv) {
+  // Past a limit on file size, a write then fails and is cleaned up, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return npuscope::cli::run_program(argc, argv);
+}

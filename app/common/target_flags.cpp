@@ -1,0 +1,43 @@
+#include "common/target_flags.h"
+
+#include <CLI/CLI.hpp>
+
+namespace npuscope {
+
+void add_target_flags(CLI::App& app, Options& options) {
+  const std::string group = "Target";
+  const auto add = [&](const std::string& name, auto& value, const std::string& kind, const std::string& help) {
+    return app.add_option(name, value, help)->type_name(kind)->allow_extra_args(false)->group(group);
+  };
+  add("--accelerator-config", options.accelerator, "NAME",
+      "ethos-u55-32, -64, -128 or -256 (the default), or ethos-u65-256 or -512");
+  add("--config", options.config_files, "FILE", "A Vela configuration file; Arm/vela.ini is built in");
+  add("--system-config", options.system_config, "NAME", "A System_Config section, such as Ethos_U55_High_End_Embedded");
+  add("--memory-mode", options.memory_mode, "NAME", "A Memory_Mode section, such as Shared_Sram");
+  app.add_option_function<std::string>(
+         "--optimise",
+         [&](const std::string& goal) {
+           options.optimise = goal == "Size" ? Options::Goal::size : Options::Goal::performance;
+         },
+         "Both give the same schedule, of one operator at a time")
+      ->check(CLI::IsMember({"Performance", "Size"}))
+      ->type_name("GOAL")
+      ->group(group);
+  app.add_option_function<std::int64_t>(
+         "--arena-cache-size", [&](std::int64_t bytes) { options.arena_cache_size = bytes; },
+         "Warn if the arena is larger")
+      ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 40).description(""))
+      ->type_name("BYTES")
+      ->group(group);
+  add("--ignore-ops", options.ignore_ops, "OP,...", "TFLite operators to keep on the CPU, such as SOFTMAX")
+      ->delimiter(',');
+  add("--cpu-tensor-alignment", options.cpu_tensor_alignment, "BYTES", "Alignment of tensors in the arena (16)");
+  app.add_flag("--force-symmetric-int-weights", options.force_symmetric_int_weights,
+               "Take int8 weights' zero points to be 0 without a warning")
+      ->group(group);
+  app.add_option("--target", "The pipeline")->check(CLI::IsMember({"ethos-u"}))->group(group);
+  app.add_flag("--exact", options.exact, "Keep on the CPU whatever the NPU would not compute exactly")->group(group);
+  add("--disable-pass", options.disabled_passes, "PASS", "Switch a pass off");
+}
+
+}  // namespace npuscope

@@ -1,0 +1,176 @@
+#include "analysis/check_rewrite.h"
+
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+#include "kernels/movement.h"
+
+namespace npuscope {
+namespace {
+
+// The tensors that `operations` and `results` need from outside, constants aside.
+Tensors free_inputs(const Operations& operations, const Tensors& results) {
+  Tensors free;
+  std::set<int> known;
+  const auto need = [&](const Tensors& tensors) {
+    std::ranges::copy_if(tensors, std::back_inserter(free), [&](const TensorRef& tensor) {
+      return tensor && !tensor->constant && known.insert(tensor->id).second;
+    });
+  };
+  for (const OperationRef& operation : operations) {
+    need(operation->inputs);
+    for (const TensorRef& output : operation->outputs) {
+      known.insert(output->id);
+    }
+  }
+  need(results);
+  return free;
+}
+
+ArrayRef value_of(const TensorRef& tensor, const Values& values) {
+  if (!tensor || tensor->constant) {
+    return tensor ? tensor->constant : nullptr;
+  }
+  return values.at(tensor->id);
+}
+
+Values run(const Operations& operations, Values values) {
+  for (const OperationRef& operation : operations) {
+    std::vector<ArrayRef> operands;
+    for (const TensorRef& input : operation->inputs) {
+      operands.push_back(value_of(input, values));
+    }
+    const std::vector<ArrayRef> results = evaluate(*operation, operands);
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      values[operation->outputs[i]->id] = results[i];
+    }
+  }
+  return values;
+}
+
+// Returns the added side's values.
+Values compare_sides(const Rewrite& rewrite, const Values& inputs, RewriteCheck& check) {
+  const Values before = run(rewrite.removed, inputs);
+  Values after = run(rewrite.added, inputs);
+  for (std::size_t i = 0; i < rewrite.before.size() && !check.difference; ++i) {
+    check.difference = first_difference(*value_of(rewrite.before[i], before), *value_of(rewrite.after[i], after),
+                                        rewrite.promise.steps);
+    check.tensor = check.difference ? rewrite.before[i] : nullptr;
+  }
+  return after;
+}
+
+std::int64_t levels_of(const Tensor& tensor) { return std::int64_t{1} << 8 * size_of(tensor.element()); }
+
+// For each element of `shape`, the index of the element of `tensor` that is broadcast to it.
+std::vector<std::int64_t> sources(const Tensor& tensor, const Shape& shape) {
+  std::vector<std::int64_t> indices(tensor.size());
+  std::iota(indices.begin(), indices.end(), 0);
+  return kernels::broadcast_to(Array::of(DataType::i32, tensor.shape(), indices), shape).as<std::int64_t>();
+}
+
+// Fills inputs so that, over all rounds, the output's elements see every combination of their values.
+class Sweep {
+ public:
+  // `first` has the output's shape. `second` may be null.
+  Sweep(TensorRef first, TensorRef second) : first_(std::move(first)), second_(std::move(second)) {
+    const bool is_broadcast = second_ && second_->size() < first_->size();
+    groups_ = is_broadcast ? second_->size() : 1;
+    group_of_ = is_broadcast ? sources(*second_, first_->shape()) : std::vector<std::int64_t>(first_->size());
+    const std::int64_t inner_levels = levels_of(*first_) * (second_ && !is_broadcast ? levels_of(*second_) : 1);
+    inner_rounds_ = divide_up(inner_levels, first_->size() / groups_);
+    outer_rounds_ = is_broadcast ? divide_up(levels_of(*second_), groups_) : 1;
+  }
+
+  [[nodiscard]] std::int64_t rounds() const { return inner_rounds_ * outer_rounds_; }
+
+  // Casting to the element type wraps each count into its range.
+  [[nodiscard]] Values inputs(std::int64_t round) const {
+    std::vector<std::int64_t> next(groups_, round % inner_rounds_ * (first_->size() / groups_));
+    std::vector<std::int64_t> counts;
+    counts.reserve(group_of_.size());
+    for (const std::int64_t group : group_of_) {
+      counts.push_back(next[group]++);
+    }
+    Values values{{first_->id, share(Array::of(first_->element(), first_->shape(), counts))}};
+    if (second_) {
+      if (second_->size() < first_->size()) {
+        counts.resize(groups_);
+        std::iota(counts.begin(), counts.end(), round / inner_rounds_ * groups_);
+      } else {
+        std::ranges::transform(counts, counts.begin(), [&](std::int64_t count) { return count / levels_of(*first_); });
+      }
+      values[second_->id] = share(Array::of(second_->element(), second_->shape(), counts));
+    }
+    return values;
+  }
+
+ private:
+  TensorRef first_;
+  TensorRef second_;
+  std::int64_t groups_ = 1;  // output elements in one group share their element of a broadcast input
+  std::vector<std::int64_t> group_of_;
+  std::int64_t inner_rounds_ = 1;
+  std::int64_t outer_rounds_ = 1;
+};
+
+std::optional<Sweep> sweep_for(const Rewrite& rewrite, Tensors inputs) {
+  const auto is_elementwise = [](const OperationRef& operation) { return operation->op.traits().elementwise; };
+  if (inputs.empty() || inputs.size() > 2 || !std::ranges::all_of(rewrite.removed, is_elementwise) ||
+      free_inputs(rewrite.removed, rewrite.before).size() != inputs.size()) {
+    return std::nullopt;
+  }
+  std::ranges::stable_sort(inputs, std::greater(), &Tensor::size);
+  std::int64_t combinations = 1;
+  for (const TensorRef& input : inputs) {
+    if (!is_quantized(input->element())) {
+      return std::nullopt;
+    }
+    combinations *= levels_of(*input);
+  }
+  if (combinations > 65536 || inputs.front()->size() != rewrite.before.front()->size() || inputs.front()->size() == 0) {
+    return std::nullopt;
+  }
+  return Sweep(inputs.front(), inputs.size() > 1 ? inputs.back() : nullptr);
+}
+
+std::string inputs_at(const Shape& element, const Shape& shape, const Tensors& inputs, const Values& values) {
+  const Strides strides = dense_strides(shape);
+  const std::int64_t index = std::inner_product(element.begin(), element.end(), strides.begin(), std::int64_t{0});
+  std::vector<std::string> parts;
+  for (const TensorRef& input : inputs) {
+    const std::int64_t own = input->size() == element_count(shape) ? index : sources(*input, shape)[index];
+    parts.push_back(fmt::format("{} = {}", input->label(), values.at(input->id)->as<std::int64_t>()[own]));
+  }
+  return fmt::to_string(fmt::join(parts, " and "));
+}
+
+}  // namespace
+
+RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values) {
+  Values own;
+  Tensors inputs;
+  for (const Tensors& side :
+       {free_inputs(rewrite.removed, rewrite.before), free_inputs(rewrite.added, rewrite.after)}) {
+    for (const TensorRef& input : side) {
+      if (own.emplace(input->id, values.at(input->id)).second) {
+        inputs.push_back(input);
+      }
+    }
+  }
+  RewriteCheck check;
+  values.merge(compare_sides(rewrite, own, check));
+  if (const std::optional<Sweep> sweep = sweep_for(rewrite, inputs); sweep && !check.difference) {
+    check.is_exhaustive = true;
+    for (std::int64_t round = 0; round < sweep->rounds() && !check.difference; ++round) {
+      own = sweep->inputs(round);
+      compare_sides(rewrite, own, check);
+    }
+    if (check.difference) {
+      check.inputs = inputs_at(check.difference->element, check.tensor->shape(), inputs, own);
+    }
+  }
+  return check;
+}
+
+}  // namespace npuscope

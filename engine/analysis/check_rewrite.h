@@ -1,0 +1,20 @@
+#pragma once
+
+#include "analysis/difference.h"
+#include "simulate/simulator.h"
+
+namespace npuscope {
+
+struct RewriteCheck {
+  bool is_exhaustive = false;  // every possible input was tried
+  TensorRef tensor;            // where the two sides differ, if they do
+  std::optional<Difference> difference;
+  std::string inputs;  // the values that show it, where they are not the model's own
+};
+
+// Runs what a rewrite removed and what it added on the same `values`, and holds them to its promise. Where they are
+// elementwise and their inputs have at most 65,536 combinations, it tries them all.
+// The added operations' inner tensors are put into `values`, for later rewrites of the same pass.
+RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values);
+
+}  // namespace npuscope

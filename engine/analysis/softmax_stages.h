@@ -1,0 +1,51 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "plan/step.h"
+
+namespace npuscope {
+
+// One softmax of the model, and what it was lowered to.
+struct SoftmaxSite {
+  OperationRef source;
+  Operations lowered;
+  std::size_t stage = 0;  // the index of the stage that lowered it
+
+  [[nodiscard]] std::int64_t row_length() const { return source->input()->shape().back(); }
+  [[nodiscard]] std::int64_t rows() const { return source->input()->size() / row_length(); }
+};
+
+std::vector<SoftmaxSite> find_softmaxes(std::span<const Stage> stages);
+
+// One row of a tensor: as long as the softmax's row, or a single value.
+struct RowValues {
+  std::string name;    // as the formulas call it
+  std::string format;  // such as "i32 Q2.29", or "i8, scale 0.145, zero 14"
+  std::vector<std::int64_t> stored;
+  std::vector<double> real;
+};
+
+struct SoftmaxStage {
+  OperationRef operation;
+  std::string formula;
+  std::vector<RowValues> inputs;
+  RowValues output;
+};
+
+struct SoftmaxTrace {
+  RowValues input;
+  std::vector<SoftmaxStage> stages;
+  std::vector<double> ideal;  // the softmax of input.real, in double
+  double largest_error = 0;   // of the last stage against that, in output steps
+};
+
+// The softmax's whole input, when the model is given `inputs`.
+ArrayRef softmax_input(std::span<const Stage> stages, const SoftmaxSite& site, const std::vector<ArrayRef>& inputs);
+
+// Simulates the lowered operations on `input`, and follows one row through them.
+SoftmaxTrace trace_softmax(const SoftmaxSite& site, const ArrayRef& input, std::int64_t row);
+
+}  // namespace npuscope

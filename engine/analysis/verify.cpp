@@ -1,0 +1,168 @@
+#include "analysis/verify.h"
+
+#include "analysis/check_rewrite.h"
+#include "base/error.h"
+#include "operators/tfl/opaque.h"
+#include "simulate/simulator.h"
+
+namespace npuscope {
+namespace {
+
+using Frames = std::vector<std::vector<ArrayRef>>;
+
+class Verifier {
+ public:
+  Verifier(std::span<const Stage> stages, const Frames& frames, const Progress& progress)
+      : stages_(stages), frames_(frames), progress_(progress) {}
+
+  Verification verify() && {
+    result_.exact = is_exact(stages_);
+    for (const Graph& graph : stages_.front().step.module.graphs) {
+      for (const OperationRef& operation : graph.operations) {
+        if (operation->op.as<tfl::Opaque>() && !tfl::is_ethosu(*operation)) {
+          result_.not_checked.push_back(operation->label());
+        }
+      }
+    }
+    previous_ = run(stages_.front().step);
+    for (std::size_t index = 1; index < stages_.size() && !result_.breach; ++index) {
+      const Stage& stage = stages_[index];
+      progress_.report("Verifying " + stage.pass, index, stages_.size());
+      verdict_ = {stage.pass};
+      try {
+        verify_stage(stage, stages_[index - 1].step);
+      } catch (const InputError& error) {
+        result_.breach = {.pass = stage.pass, .message = fmt::format("pass {}: {}", stage.pass, error.what())};
+      }
+      if (!result_.breach) {
+        result_.passes.push_back(verdict_);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  [[nodiscard]] std::vector<Inference> run(const Step& step) const {
+    const std::unique_ptr<Simulator> simulator = make_simulator(step, UnknownOperators::stand_in);
+    std::vector<Inference> inferences;
+    for (const std::vector<ArrayRef>& inputs : frames_) {
+      inferences.push_back(simulator->run(inputs, Keep::everything, {progress_.stop}));
+    }
+    return inferences;
+  }
+
+  void report(const OperationRef& operation, const TensorRef& tensor, const Difference& difference,
+              std::string_view how) {
+    const Operations& sources = stages_.front().step.module.main().operations;
+    const auto source = operation && !operation->origins.empty()
+                            ? std::ranges::find(sources, operation->origins.front(), &Operation::id)
+                            : sources.end();
+    Breach breach{verdict_.pass, source == sources.end() ? nullptr : *source, operation, tensor, difference};
+    const OperationRef& named = breach.source ? breach.source : operation;
+    breach.message = fmt::format("pass {}: {}{}: in {}, {}.", verdict_.pass, named ? named->label() + ": " : "", how,
+                                 tensor->label(), difference.text());
+    result_.breach = std::move(breach);
+  }
+
+  void verify_stage(const Stage& stage, const Step& earlier) {
+    for (const Rewrite& rewrite : stage.record.rewrites) {
+      verify_rewrite(rewrite);
+      if (result_.breach) {
+        return;
+      }
+    }
+    if (!stage.step.plan && stage.step.module.main().operations == earlier.module.main().operations &&
+        stage.step.module.main().outputs == earlier.module.main().outputs) {
+      return;
+    }
+    std::vector<Inference> current = run(stage.step);
+    // After an allowed difference, everything downstream may differ too.
+    for (std::size_t frame = 0; frame < current.size() && verdict_.inexact == 0 && !result_.breach; ++frame) {
+      compare_kernels(stage.step, previous_[frame], current[frame]);
+      compare_tensors(stage.step, previous_[frame], current[frame]);
+    }
+    previous_ = std::move(current);
+  }
+
+  void verify_rewrite(const Rewrite& rewrite) {
+    progress_.stop_if_asked();
+    ++verdict_.rewrites;
+    verdict_.inexact += rewrite.promise.is_exact() ? 0 : 1;
+    for (Inference& inference : previous_) {
+      const RewriteCheck check = check_rewrite(rewrite, inference.tensors);
+      if (check.difference) {
+        const std::string promise =
+            rewrite.promise.is_exact() ? "to be exact" : fmt::format("to stay within {}", rewrite.promise.steps);
+        report(rewrite.removed.back(), check.tensor, *check.difference,
+               fmt::format("the rewrite promised {}, and does not hold{}{}", promise,
+                           check.inputs.empty() ? "" : " for ", check.inputs));
+        return;
+      }
+      verdict_.exhaustive += check.is_exhaustive && &inference == &previous_.front() ? 1 : 0;
+    }
+  }
+
+  // What each command of the stream wrote, against what its task wrote in the plan.
+  void compare_kernels(const Step& step, const Inference& planned, const Inference& executed) {
+    if (!step.program) {
+      return;
+    }
+    require(planned.kernels.size() == executed.kernels.size(), "the stream runs {} kernels, and the plan has {}",
+            executed.kernels.size(), planned.kernels.size());
+    std::size_t index = 0;
+    for (const Task& task : step.plan->tasks) {
+      if (task.kind != Task::Kind::kernel) {
+        continue;
+      }
+      const KernelOutput& output = executed.kernels[index];
+      if (const auto difference = first_difference(*planned.kernels[index++].value, *output.value)) {
+        report(task.operation, task.operation->output(), *difference,
+               fmt::format("the command at offset {:#x} departs from the plan", output.offset));
+        return;
+      }
+    }
+  }
+
+  void compare_tensors(const Step& step, const Inference& before, const Inference& after) {
+    // A compiled file numbers its tensors afresh.
+    for (const OperationRef& operation : step.program ? Operations() : step.module.main().operations) {
+      for (const TensorRef& output : operation->outputs) {
+        if (before.tensors.contains(output->id) && after.tensors.contains(output->id)) {
+          compare(operation, output, *before.tensors.at(output->id), *after.tensors.at(output->id));
+        }
+      }
+    }
+    for (std::size_t i = 0; i < before.outputs.size(); ++i) {
+      compare(nullptr, step.module.main().outputs.at(i), *before.outputs[i], *after.outputs.at(i));
+    }
+  }
+
+  void compare(const OperationRef& operation, const TensorRef& tensor, const Array& before, const Array& after) {
+    if (const auto difference = result_.breach ? std::nullopt : first_difference(before, after)) {
+      report(operation, tensor, *difference, "the step departs from the one before it");
+    }
+  }
+
+  std::span<const Stage> stages_;
+  const Frames& frames_;
+  const Progress& progress_;
+  std::vector<Inference> previous_;
+  PassVerdict verdict_;
+  Verification result_;
+};
+
+}  // namespace
+
+Verification verify(std::span<const Stage> stages, const Frames& frames, const Progress& progress) {
+  return Verifier(stages, frames, progress).verify();
+}
+
+Frames seeded_frames(const Graph& graph, std::uint64_t seed) {
+  Frames frames{random_inputs(graph, seed)};
+  if (!graph.states.empty()) {
+    frames.push_back(random_inputs(graph, seed + 1));
+  }
+  return frames;
+}
+
+}  // namespace npuscope

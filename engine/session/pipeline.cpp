@@ -1,0 +1,65 @@
+#include "session/pipeline.h"
+
+#include "backend/backend.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "passes/passes.h"
+
+namespace npuscope {
+namespace {
+
+using namespace passes;
+
+Pipeline lowerings() {
+  return {
+      depthwise_to_convolution(),
+      tabulate(),
+      lower_softmax(),
+      lower_convolutions(),
+      lower_fully_connected(),
+      lower_pools(),
+      lower_reductions(),
+      lower_arithmetic(),
+      lower_movement(),
+  };
+}
+
+Pipeline after_lowering() {
+  return {
+      merge_reshapes(),  // First, so that the next two see through the reshapes that lowerings leave.
+      fold_pad(),
+      fuse_activations(),
+      pad_to_copies(),
+      backend::plan_storage(),  // Adds the last copies; from here on the operations are fixed.
+      backend::schedule(),
+      backend::compress_weights(),  // After the blocks are chosen, since they set the weights' order.
+      backend::allocate(),
+      backend::emit(),
+  };
+}
+
+}  // namespace
+
+Pipeline ethosu_pipeline(const Options& options) {
+  std::set<std::string> unknown(options.disabled_passes.begin(), options.disabled_passes.end());
+  const auto enabled = [&](Pipeline passes) {
+    std::erase_if(passes, [&](const Pass& pass) {
+      const bool is_disabled = unknown.erase(pass.name) > 0;
+      require(!is_disabled || !pass.is_required, "the pass {} cannot be switched off", pass.name);
+      return is_disabled;
+    });
+    return passes;
+  };
+  const Pipeline lowering = enabled(lowerings());
+  // Placement comes before any lowering: what stays on the CPU must stay as it came.
+  Pipeline pipeline = enabled({place(lowering)});
+  for (const Pipeline& part : {lowering, enabled(after_lowering())}) {
+    pipeline.insert(pipeline.end(), part.begin(), part.end());
+  }
+  if (!unknown.empty()) {
+    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unknown.begin())), "`npuscope-cli passes` lists them.");
+  }
+  return pipeline;
+}
+
+}  // namespace npuscope

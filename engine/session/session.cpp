@@ -1,0 +1,171 @@
+#include "session/session.h"
+
+#include <bit>
+
+#include "analysis/streams.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "formats/model_file.h"
+#include "formats/tflite/builtins.h"
+#include "formats/tflite/tflite.h"
+#include "operators/tfl/opaque.h"
+#include "session/pipeline.h"
+
+namespace npuscope {
+namespace {
+
+bool has_streams(const Module& module) {
+  return std::ranges::any_of(module.graphs, [](const Graph& graph) {
+    return std::ranges::any_of(graph.operations, [](const OperationRef& operation) { return tfl::is_ethosu(*operation); });
+  });
+}
+
+void check_options(const Options& options) {
+  const std::int64_t alignment = options.cpu_tensor_alignment;
+  require(alignment >= 16 && alignment <= 1 << 20 && std::has_single_bit(static_cast<std::uint64_t>(alignment)),
+          "--cpu-tensor-alignment is {}, and must be a power of two from 16 up", alignment);
+  for (std::string name : options.ignore_ops) {
+    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    at("--ignore-ops", [&] { return tflite::builtin_code(name); });
+  }
+}
+
+Module with_exposed(Module module, const std::vector<std::string>& names) {
+  Graph& graph = module.graphs.front();
+  for (const std::string& name : names) {
+    const TensorRef tensor = at("--expose", [&] { return find_tensor(graph, name); });
+    require(!tensor->constant, "--expose: {} is a constant", tensor->label());
+    if (std::ranges::count(graph.outputs, tensor) == 0) {
+      graph.outputs.push_back(tensor);
+    }
+  }
+  return module;
+}
+
+std::optional<std::string> resizing_note(const Graph& graph) {
+  const auto resizable = std::ranges::find_if(graph.inputs, [](const TensorRef& input) { return !input->signature.empty(); });
+  if (resizable == graph.inputs.end()) {
+    return std::nullopt;
+  }
+  const Tensor& input = **resizable;
+  return fmt::format("the input {} has the open shape {}, and {} is used", input.label(), shape_text(input.signature),
+                     shape_text(input.shape()));
+}
+
+}  // namespace
+
+Session Session::open(const std::filesystem::path& path, const Options& options) {
+  return {path.string(), read_file(path), options};
+}
+
+Session::Session(std::string name, const Bytes& file, const Options& options)
+    : name_(std::move(name)), source_(at(name_, [&] { return read_model(file); })), options_(options) {
+  if (has_streams(source_)) {
+    compiled_ = std::make_shared<const Program>(
+        Program{tflite::has_identifier(file) ? file : at(name_, [&] { return tflite::write(source_); }), source_});
+  } else {
+    pipeline_ = ethosu_pipeline(options);
+  }
+  start();
+}
+
+Session::Session(std::string name, Module module, const Options& options, Pipeline pipeline)
+    : name_(std::move(name)), source_(std::move(module)), options_(options), pipeline_(std::move(pipeline)) {
+  start();
+}
+
+Session Session::with(const Options& options) const {
+  Session other = *this;
+  other.options_ = options;
+  other.pipeline_ = compiled_ ? Pipeline() : ethosu_pipeline(options);
+  other.start();
+  return other;
+}
+
+void Session::start() {
+  check_options(options_);
+  accelerator_ = &ethosu::accelerator_named(options_.accelerator.empty() ? default_accelerator : options_.accelerator);
+  Stage stage{std::string(import_stage), "Reads the model", {source_, nullptr, compiled_}};
+  std::vector<std::string>& warnings = stage.record.warnings;
+  at(name_, [&] {
+    if (compiled_) {
+      const ethosu::Accelerator* own = streams_of(source_).front().stream.accelerator;
+      if (!options_.accelerator.empty() && own != accelerator_) {
+        warnings.push_back(fmt::format("it was compiled for {}, which is used in place of {}", own->name, accelerator_->name));
+      }
+      accelerator_ = own;
+    } else {
+      stage.step.module = with_exposed(source_, options_.expose);
+    }
+  });
+  if (const std::optional<std::string> note = resizing_note(source_.main())) {
+    warnings.push_back(*note);
+  }
+  memory_system_ = ethosu::load_memory_system(*accelerator_, options_.config_files, options_.system_config,
+                                              options_.memory_mode, warnings);
+  if (options_.arena_cache_size) {
+    memory_system_.arena_cache_size = options_.arena_cache_size;
+  }
+  stage.record.outcome = count_of(std::ssize(source_.main().operations), "operator");
+  stages_ = {std::move(stage)};
+}
+
+const Stage& Session::run_through(std::string_view pass, const Progress& progress) {
+  const auto found = std::ranges::find(pipeline_, pass, &Pass::name);
+  if (found == pipeline_.end() && pass != import_stage) {
+    throw InputError(compiled_ ? fmt::format("{}: it is compiled already, so no pass runs on it", name_)
+                               : fmt::format("no pass '{}' runs", abbreviated(pass)),
+                     compiled_ ? "Give its source instead." : "`npuscope-cli passes` lists the passes.");
+  }
+  const std::size_t wanted = pass == import_stage ? 0 : found - pipeline_.begin() + 1;
+  // Keeps references to earlier stages valid.
+  stages_.reserve(pipeline_.size() + 1);
+  while (stages_.size() <= wanted) {
+    const Pass& next = pipeline_[stages_.size() - 1];
+    progress.report(next.name, stages_.size() - 1, wanted);
+    Stage stage{next.name, next.summary};
+    stage.step = at(fmt::format("{}: pass {}", name_, next.name),
+                    [&] { return next.run(stages_.back().step, {options_, *accelerator_, progress}, stage.record); });
+    stages_.push_back(std::move(stage));
+  }
+  return stages_[wanted];
+}
+
+const Stage& Session::run_all(const Progress& progress) {
+  return run_through(pipeline_.empty() ? import_stage : pipeline_.back().name, progress);
+}
+
+std::vector<std::string> Session::warnings() const {
+  std::vector<std::string> all;
+  for (const Stage& stage : stages_) {
+    all.insert(all.end(), stage.record.warnings.begin(), stage.record.warnings.end());
+    for (const Rewrite& rewrite : stage.record.rewrites) {
+      if (!rewrite.promise.is_exact()) {
+        all.push_back(fmt::format("{}: on the NPU it may be off by {}: {}. --exact keeps it on the CPU",
+                                  rewrite.removed.back()->label(), count_of(rewrite.promise.steps, "step"),
+                                  rewrite.promise.reason));
+      }
+    }
+  }
+  if (const Plan* plan = stages_.back().step.plan.get()) {
+    if (options_.accelerator.empty()) {
+      all.push_back(fmt::format("no --accelerator-config was given, so this is for {}, and runs on no other NPU", accelerator_->name));
+    }
+    const std::optional<std::int64_t>& limit = memory_system_.arena_cache_size;
+    if (limit && !memory_system_.dedicated_sram() && plan->arena_bytes > *limit) {
+      all.push_back(fmt::format("the arena needs {} bytes, more than the arena cache size of {}", *plan->arena_bytes, *limit));
+    }
+  }
+  return all;
+}
+
+void Session::export_to(const std::filesystem::path& path) const {
+  require(!compiled_, "{}: it is compiled already", name_);
+  const Program* program = stages_.back().step.program.get();
+  require(program != nullptr, "{}: its compilation has not finished", name_);
+  require_distinct(name_, path);
+  write_file(path, program->file);
+}
+
+}  // namespace npuscope
