@@ -24,6 +24,35 @@ struct Demand {
   double latency = 0;                         // on top of whichever of those is longest
 };
 
+// The share of one memory that a job takes while it runs.
+struct Claim {
+  double start = 0;
+  double end = 0;
+  double share = 0;
+};
+
+// When a job has had `cycles` of a memory, if it gets only what the other queue's earlier jobs leave.
+double served_at(double time, double cycles, const std::vector<Claim>& others) {
+  for (auto claim = std::ranges::upper_bound(others, time, {}, &Claim::end);
+       claim != others.end() && claim->start < time + cycles; ++claim) {
+    const double from = std::max(time, claim->start);
+    cycles -= from - time;
+    const double left = (1 - claim->share) * (claim->end - from);
+    if (cycles < left) {
+      return from + cycles / (1 - claim->share);
+    }
+    cycles -= left;
+    time = claim->end;
+  }
+  return time + cycles;
+}
+
+struct Queue {
+  int in_flight = 1;
+  std::vector<double> ends;
+  std::array<std::vector<Claim>, memory_kinds> claims;
+};
+
 class Machine {
  public:
   Machine(const Accelerator& accelerator, const MemorySystem& memory) : accelerator_(accelerator), memory_(memory) {}
@@ -31,17 +60,17 @@ class Machine {
   // Commands are read from the same memory as the constants, while earlier jobs run.
   void fetch(std::int64_t bytes) { now_ += bytes / bytes_per_cycle(memory_.constants); }
 
-  JobCost issue(const Kernel& kernel) { return run(demand_of(kernel), kernel_ends_, accelerator_.kernels_in_flight()); }
-  JobCost issue(const Dma& dma) { return run(demand_of(dma), dma_ends_, accelerator_.dmas_in_flight()); }
+  JobCost issue(const Kernel& kernel) { return run(demand_of(kernel), kernels_, dmas_); }
+  JobCost issue(const Dma& dma) { return run(demand_of(dma), dmas_, kernels_); }
   JobCost issue(const Wait& wait) {
     const double start = now_;
-    wait_for(wait.queue == Wait::Queue::dma ? dma_ends_ : kernel_ends_, wait.still_running);
+    wait_for(wait.queue == Wait::Queue::dma ? dmas_ : kernels_, wait.still_running);
     return {whole(start), whole(now_), Limit::waiting};
   }
 
   std::int64_t finish() {
-    wait_for(kernel_ends_, 0);
-    wait_for(dma_ends_, 0);
+    wait_for(kernels_, 0);
+    wait_for(dmas_, 0);
     return whole(now_);
   }
 
@@ -89,37 +118,39 @@ class Machine {
     return demand;
   }
 
-  void wait_for(const std::vector<double>& ends, std::size_t still_running) {
-    if (ends.size() > still_running) {
-      now_ = std::max(now_, ends[ends.size() - 1 - still_running]);
+  void wait_for(const Queue& queue, std::size_t still_running) {
+    if (queue.ends.size() > still_running) {
+      now_ = std::max(now_, queue.ends[queue.ends.size() - 1 - still_running]);
     }
   }
 
-  // Each memory serves the jobs in the order of their commands, so the two queues cannot both have all of it.
-  JobCost run(const Demand& demand, std::vector<double>& ends, int in_flight) {
-    wait_for(ends, in_flight - 1);
-    const double start = std::max(now_, ends.empty() ? 0 : ends.back());
+  JobCost run(const Demand& demand, Queue& queue, const Queue& other) {
+    wait_for(queue, queue.in_flight - 1);
+    const double start = std::max(now_, queue.ends.empty() ? 0 : queue.ends.back());
     double end = start + demand.compute;
     Limit limit = demand.unit;
     for (int kind = 0; kind < memory_kinds; ++kind) {
-      if (demand.memory[kind] > 0) {
-        busy_until_[kind] = std::max(busy_until_[kind], start) + demand.memory[kind];
-        if (busy_until_[kind] > end) {
-          end = busy_until_[kind];
-          limit = limit_of(static_cast<MemoryKind>(kind));
-        }
+      const double served = demand.memory[kind] > 0 ? served_at(start, demand.memory[kind], other.claims[kind]) : 0;
+      if (served > end) {
+        end = served;
+        limit = limit_of(static_cast<MemoryKind>(kind));
       }
     }
-    ends.push_back(end + demand.latency);
-    return {whole(start), whole(ends.back()), limit};
+    end += demand.latency;
+    for (int kind = 0; kind < memory_kinds; ++kind) {
+      if (demand.memory[kind] > 0 && end > start) {
+        queue.claims[kind].push_back({start, end, demand.memory[kind] / (end - start)});
+      }
+    }
+    queue.ends.push_back(end);
+    return {whole(start), whole(end), limit};
   }
 
   const Accelerator& accelerator_;
   const MemorySystem& memory_;
   double now_ = 0;  // when the next command can be read
-  std::vector<double> kernel_ends_;
-  std::vector<double> dma_ends_;
-  std::array<double, memory_kinds> busy_until_{};
+  Queue kernels_{accelerator_.kernels_in_flight()};
+  Queue dmas_{accelerator_.dmas_in_flight()};
 };
 
 }  // namespace

@@ -203,16 +203,17 @@ std::string element_text(std::uint16_t value) {
 }
 
 std::optional<std::string> map_register_text(const reg::Map& map, const Command& command) {
-  if (command.code == map.precision) {
+  const int code = command.code;
+  if (code == map.precision) {
     return precision_text(map, command.parameter);
   }
-  if (command.code == map.zero_point) {
+  if (code == map.zero_point) {
     return element_text(command.parameter);
   }
-  if (command.code == map.region()) {
+  if (code == map.region()) {
     return region_text(command.parameter);
   }
-  if (command.code >= map.stride_x() && command.code <= map.stride_c()) {
+  if (code >= map.stride_x() && code <= map.stride_c()) {
     return std::to_string(static_cast<std::int32_t>(command.payload));
   }
   return std::nullopt;

@@ -57,8 +57,10 @@ Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel)
   if (kernel.arithmetic.reads_scale_records()) {
     add_streams(reads, kernel.scales);
   }
-  const std::int64_t table = table_address(accelerator, kernel.table_slot);
-  reads.push_back({shram_region, table, table + kernel.arithmetic.table_bytes()});
+  // Vela does not always let one table load while another is in use, so that is not known to be safe.
+  if (kernel.arithmetic.activation == Activation::table) {
+    reads.push_back({shram_region, table_address(accelerator, 0), table_address(accelerator, table_slots)});
+  }
 
   std::vector<Access> writes{{shram_region, 0, working_banks(accelerator, kernel.arithmetic) * bank_bytes}};
   add_rows(writes, output_of(kernel));
@@ -94,10 +96,12 @@ class Unfinished {
 
   // Adds the weakest wait, if any, after which `next` conflicts with none of them.
   void wait_for_conflicts(const Footprint& next, std::vector<Job>& stream) {
-    const auto newest =
-        std::find_if(jobs_.rbegin(), jobs_.rend(), [&](const auto& job) { return conflict(job, next); });
-    if (newest != jobs_.rend()) {
-      jobs_.erase(jobs_.begin(), newest.base());
+    std::size_t must_finish = jobs_.size();
+    while (must_finish > 0 && !conflict(jobs_[must_finish - 1], next)) {
+      --must_finish;
+    }
+    if (must_finish > 0) {
+      jobs_.erase(jobs_.begin(), jobs_.begin() + must_finish);
       stream.emplace_back(Wait{queue_, static_cast<int>(jobs_.size())});
     }
   }

@@ -19,7 +19,7 @@ struct Access {
   auto operator<=>(const Access&) const = default;
 };
 
-// Each list is sorted and disjoint. It covers every byte touched, and may cover gaps within a row as well.
+// Each list is sorted and disjoint. It covers every byte touched, as well as gaps within a row, and all tables for one.
 struct Footprint {
   std::vector<Access> reads;
   std::vector<Access> writes;

@@ -187,6 +187,17 @@ void fill_indices(Section& section, Codes codes, bool has_runs) {
 // Slices start only at multiples of this many indices.
 constexpr std::size_t group = 6;
 
+Costs index_costs_of(Codes indices, const Costs& raw) {
+  Costs costs{};
+  for (const std::uint16_t index : indices) {
+    const Costs& row = index_costs[index];
+    for (int lane = 0; lane < lanes; ++lane) {
+      costs[lane] += row[lane] + raw[lane];
+    }
+  }
+  return costs;
+}
+
 // The bits of each run coding for the runs in [begin, end), above the `least` of them.
 std::array<std::int16_t, run_codings> run_costs(const Section& section, std::size_t begin, std::size_t end,
                                                 std::int64_t& least) {
@@ -220,15 +231,12 @@ void choose_slices(Section& section, bool may_be_uncompressed) {
   std::vector<std::array<std::uint8_t, states>> behind(divide_up(count, group));
   std::array<std::int16_t, states> path{};
   section.bits = price + palette_header_bits + section.palette.size() * section.palette.entry_bits;
-  const int raw_bits = may_be_uncompressed ? section.palette.uncompressed_bits() : impossible;
+  Costs raw{};
+  raw[uncompressed_lane] = may_be_uncompressed ? section.palette.uncompressed_bits() : impossible;
   for (std::size_t step = 0; step < behind.size(); ++step) {
     const std::size_t begin = step * group;
     const std::size_t end = std::min(begin + group, count);
-    Costs costs{};
-    costs[uncompressed_lane] = raw_bits * (end - begin);
-    for (std::size_t i = begin; i < end; ++i) {
-      std::ranges::transform(costs, index_costs[section.indices[i]], costs.begin(), std::plus());
-    }
+    const Costs costs = index_costs_of(Codes(section.indices).subspan(begin, end - begin), raw);
     std::int64_t shared = 0;
     const auto runs = has_runs ? run_costs(section, step == 0 ? 0 : begin + 1, end + 1, shared)
                                : std::array<std::int16_t, run_codings>{};
@@ -268,7 +276,7 @@ Section plan_section(Codes codes, const Histogram& histogram) {
   const std::vector<Scheme> schemes = schemes_for(histogram, true);
   std::optional<Section> best;
   for (const Scheme& scheme : schemes) {
-    if (scheme.bits > 1.1 * schemes.front().bits) {
+    if (scheme.bits > 1.03 * schemes.front().bits) {
       break;
     }
     Section section{.palette = scheme.palette};
@@ -281,54 +289,80 @@ Section plan_section(Codes codes, const Histogram& histogram) {
   return std::move(*best);
 }
 
-double estimate(const Histogram& histogram) { return schemes_for(histogram, false).front().bits; }
+// A stretch of codes, and what it would cost under a palette of its own.
+struct Piece {
+  Codes codes;
+  Histogram histogram;
+  double bits;
+
+  Piece(Codes stretch, const Histogram& counted)
+      : codes(stretch), histogram(counted), bits(schemes_for(counted, false).front().bits) {}
+  explicit Piece(Codes stretch) : Piece(stretch, Histogram(stretch)) {}
+};
 
 // Grows each section by pieces for as long as that is cheaper than a new palette.
-std::vector<Section> plan_by_pieces(Codes codes, std::size_t piece_size) {
-  std::vector<Section> sections;
-  Histogram current(codes.first(piece_size));
-  double current_bits = estimate(current);
-  std::size_t begin = 0;
-  for (std::size_t end = piece_size; end < codes.size(); end += piece_size) {
-    const Histogram piece(codes.subspan(end, std::min(piece_size, codes.size() - end)));
-    Histogram both = current;
-    both += piece;
-    const double piece_bits = estimate(piece);
-    const double both_bits = estimate(both);
-    if (both_bits <= current_bits + piece_bits) {
-      current = both;
-      current_bits = both_bits;
-    } else {
-      sections.push_back(plan_section(codes.subspan(begin, end - begin), current));
-      begin = end;
-      current = piece;
-      current_bits = piece_bits;
+class Splitter {
+ public:
+  void add(const Piece& piece) {
+    // Where few values occur, a palette gains so much that it pays to look for just where they change.
+    const auto distinct = code_count - std::ranges::count(piece.histogram.counts, 0);
+    if (piece.codes.size() >= 64 && distinct <= 2 * most_palette_entries) {
+      const Piece first(piece.codes.first(piece.codes.size() / 2));
+      const Piece second(piece.codes.subspan(first.codes.size()));
+      if (first.bits + second.bits < piece.bits) {
+        add(first);
+        add(second);
+        return;
+      }
     }
+    if (current_) {
+      Histogram sum = current_->histogram;
+      sum += piece.histogram;
+      const Piece both(Codes(current_->codes.data(), sum.size), sum);
+      if (both.bits <= current_->bits + piece.bits) {
+        current_ = both;
+        return;
+      }
+      close_section();
+    }
+    current_ = piece;
   }
-  sections.push_back(plan_section(codes.subspan(begin), current));
-  return sections;
-}
 
-std::int64_t total_bits(const std::vector<Section>& sections) {
-  std::int64_t bits = 0;
-  for (const Section& section : sections) {
-    bits += section.bits;
+  std::vector<Section> finish(Codes all) {
+    close_section();
+    // The estimates miss what slices gain, so a split that they put only a little ahead must prove itself.
+    if (sections_.size() > 1 && Piece(all, total_).bits < 1.25 * bits_) {
+      if (Section whole = plan_section(all, total_); whole.bits < bits_) {
+        sections_.clear();
+        sections_.push_back(std::move(whole));
+      }
+    }
+    return std::move(sections_);
   }
-  return bits;
-}
+
+ private:
+  void close_section() {
+    sections_.push_back(plan_section(current_->codes, current_->histogram));
+    bits_ += sections_.back().bits;
+    total_ += current_->histogram;
+  }
+
+  std::optional<Piece> current_;
+  std::vector<Section> sections_;
+  Histogram total_{Codes()};
+  std::int64_t bits_ = 0;
+};
 
 }  // namespace
 
 std::vector<Section> plan_sections(Codes codes) {
-  std::vector<Section> whole;
-  whole.push_back(plan_section(codes, Histogram(codes)));
   // Short streams can afford a finer search.
-  const std::size_t piece_size = std::clamp<std::size_t>(std::bit_floor(codes.size() / 32), 128, 1024);
-  if (codes.size() <= piece_size) {
-    return whole;
+  const std::size_t piece_size = std::clamp<std::size_t>(std::bit_floor(codes.size() / 8), 256, 2048);
+  Splitter splitter;
+  for (std::size_t begin = 0; begin < codes.size(); begin += piece_size) {
+    splitter.add(Piece(codes.subspan(begin, std::min(piece_size, codes.size() - begin))));
   }
-  std::vector<Section> split = plan_by_pieces(codes, piece_size);
-  return total_bits(split) < total_bits(whole) ? std::move(split) : std::move(whole);
+  return splitter.finish(codes);
 }
 
 }  // namespace npuscope::ethosu::codec

@@ -72,7 +72,7 @@ double cycles_per_output(const Accelerator& accelerator, const Kernel& kernel) {
   double cycles = 2 / lanes;
   if (is_elementwise(function) && size_of(arithmetic.input_type) == 4) {
     cycles = 1 / lanes + (has_second_input(function) ? std::max(2 / lanes, 1.0) : std::max(1 / lanes, 0.5));
-  } else if (function == Function::mul || kernel.blocks.wide_accumulators) {
+  } else if (function == Function::mul || (!is_elementwise(function) && kernel.blocks.wide_accumulators)) {
     cycles = 3 / lanes;
   } else if (scales_operands(function)) {
     cycles = 6 / lanes;
