@@ -16,6 +16,7 @@ from arrays import Array
 BUILD = Path(__file__).resolve().parents[2] / "build"
 PROGRAM = Path(os.environ.get("NPUSCOPE_CLI", BUILD / "bin" / "npuscope-cli")).absolute()
 ACCELERATORS = ["ethos-u55-32", "ethos-u55-64", "ethos-u55-128", "ethos-u55-256", "ethos-u65-256", "ethos-u65-512"]
+COMMON_ACCELERATORS = ["ethos-u55-128", "ethos-u55-256"]
 HANG_SECONDS = 600
 
 Argument = str | int | Path
@@ -33,6 +34,12 @@ class Trace:
     outputs: list[Array]
     tensors: dict[int, Array]  # by index in the file
     commands: list[Array]  # what each NPU command wrote, in order
+
+
+@dataclass
+class Compilation:
+    path: Path
+    report: Report
 
 
 def target(accelerator: str) -> list[str]:

@@ -1,5 +1,9 @@
 """Tests that hold npuscope-cli to outside truth: the corpus, TFLite Micro, LiteRT and Vela."""
 
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
 import pytest
 
 import cli
@@ -13,3 +17,15 @@ def pytest_sessionstart() -> None:
 
 def pytest_make_parametrize_id(val: object) -> str | None:
     return val.name if isinstance(val, Case) else None
+
+
+@pytest.fixture(scope="session")
+def compiled(tmp_path_factory: pytest.TempPathFactory) -> Callable[..., cli.Compilation]:
+    """compiled(model, accelerator, *flags), made once for all the tests that ask."""
+
+    @cache
+    def compile_once(model: Path, accelerator: str = "ethos-u55-128", *flags: str) -> cli.Compilation:
+        path = tmp_path_factory.mktemp("compiled") / "model.tflite"
+        return cli.Compilation(path, cli.compile_to(model, path, *cli.target(accelerator), *flags))
+
+    return compile_once

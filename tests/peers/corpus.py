@@ -71,3 +71,20 @@ def select(*patterns: str) -> list[Case]:
             raise LookupError(f"the corpus has no case {pattern}")
         selected += matches
     return selected
+
+
+# Running these needs no kernel of the model's author.
+RUNNABLE = [case for case in CASES if not case.has_custom_operators]
+
+# Whole networks in which every operator belongs on the NPU, and is exact there.
+NETWORKS = select(
+    "kws_int8",
+    "vww_int8",
+    "resnet8_int8",
+    "ad01_int8",
+    "person_detect",
+    "micro_speech_quantized",
+    "hello_world_int8",
+    "mobilenet_v2_224_int8",
+)
+NETWORKS_AND_TABLES = NETWORKS + select("softmax_*_int8", "logistic_*_int8", "tanh_*_int8")

@@ -1,5 +1,6 @@
 """Reads and writes .tflite files with LiteRT's own schema, so that nothing here shares npuscope's view of them."""
 
+from pathlib import Path
 from typing import Any
 
 import flatbuffers
@@ -18,6 +19,10 @@ _OPERATOR_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).ite
 
 def read_model(data: bytes) -> Any:
     return schema.ModelT.InitFromPackedBuf(data, 0)
+
+
+def load_model(path: Path) -> Any:
+    return read_model(path.read_bytes())
 
 
 def write_model(model: Any) -> bytes:
@@ -51,3 +56,11 @@ def constant_values(model: Any, tensor: Any) -> Array:
 
 def metadata(model: Any) -> list[tuple[str, bytes]]:
     return [(entry.name.decode(), buffer_bytes(model, entry.buffer)) for entry in model.metadata or []]
+
+
+def cpu_operator_names(model: Any) -> list[str]:
+    return [name for name in operator_names(model) if name != "ethos-u"]
+
+
+def npu_operators(model: Any) -> list[Any]:
+    return [operator for operator in model.subgraphs[0].operators if operator_name(model, operator) == "ethos-u"]

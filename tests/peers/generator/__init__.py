@@ -1,0 +1,1 @@
+"""Seeded random graphs that are valid TFLite."""

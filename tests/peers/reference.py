@@ -1,0 +1,74 @@
+"""The right value of every tensor: each operator alone, in TFLite Micro where it has the kernel, else in LiteRT."""
+
+import copy
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ai_edge_litert import schema_py_generated as schema
+
+import runtimes
+from arrays import Array
+from isolation import PeerFailed
+from model_file import operator_name, write_model
+
+
+def alone(model: Any, operator: Any) -> tuple[Any, list[int]]:
+    """A model of this one operator, and the tensors of the whole model that are its inputs."""
+    tensors = model.subgraphs[0].tensors
+    operands = [index for index in dict.fromkeys(operator.inputs) if index >= 0]
+    fed = [index for index in operands if tensors[index].buffer == 0 and not tensors[index].isVariable]
+    used = [*operands, *operator.outputs, *(operator.intermediates or [])]
+
+    def renumbered(indices: Sequence[int]) -> list[int]:
+        return [used.index(index) if index >= 0 else index for index in indices]
+
+    single, graph, only = schema.ModelT(), schema.SubGraphT(), copy.copy(operator)
+    only.opcodeIndex, only.inputs, only.outputs = 0, renumbered(operator.inputs), renumbered(operator.outputs)
+    only.intermediates = renumbered(operator.intermediates or []) or None
+    graph.operators, graph.inputs, graph.outputs = [only], renumbered(fed), only.outputs
+    graph.tensors = [copy.copy(tensors[index]) for index in used]
+    single.version, single.subgraphs = model.version, [graph]
+    single.operatorCodes, single.buffers = [model.operatorCodes[operator.opcodeIndex]], [schema.BufferT()]
+    for tensor in graph.tensors:
+        if tensor.buffer:
+            single.buffers.append(model.buffers[tensor.buffer])
+            tensor.buffer = len(single.buffers) - 1
+    return single, fed
+
+
+def _micro_is_wrong(model: Any, operator: Any) -> bool:
+    """Where TFLite Micro has no kernel for the case, and may answer all the same."""
+    tensors, name = model.subgraphs[0].tensors, operator_name(model, operator)
+    x, y = tensors[operator.inputs[0]], tensors[operator.outputs[0]]
+    if name == "RELU6":  # It ignores the output's quantisation.
+        scalings = {(tensor.quantization.scale[0], tensor.quantization.zeroPoint[0]) for tensor in (x, y)}
+        if len(scalings) > 1:
+            return True
+    if name == "STRIDED_SLICE" and operator.builtinOptions.newAxisMask:
+        return True
+    if name in ("QUANTIZE", "DEQUANTIZE"):
+        return False
+    return schema.TensorType.UINT8 in (x.type, y.type) or y.type == schema.TensorType.INT64
+
+
+def _evaluate(model: Any, operator: Any, values: dict[int, Array]) -> list[Array]:
+    single, fed = alone(model, operator)
+    data = write_model(single)
+    inputs = [values[index] for index in fed]
+    if not _micro_is_wrong(model, operator):
+        with suppress(PeerFailed):
+            return runtimes.micro(data, inputs)
+    try:
+        return runtimes.litert(data, inputs)
+    except PeerFailed as failure:
+        raise PeerFailed(f"{operator_name(model, operator)} {inputs[0].dtype}: {failure}") from None
+
+
+def reference_values(model: Any, inputs: Sequence[Array]) -> dict[int, Array]:
+    """By tensor index. Raises PeerFailed if neither peer runs one of the operators."""
+    graph = model.subgraphs[0]
+    values = dict(zip(graph.inputs, inputs, strict=True))
+    for operator in graph.operators:
+        values.update(zip(operator.outputs, _evaluate(model, operator, values), strict=True))
+    return values

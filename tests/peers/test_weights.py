@@ -1,0 +1,87 @@
+"""Our weight streams against Vela's own codec."""
+
+import numpy as np
+import pytest
+from ethosu import mlw_codec
+from ethosu.vela import api
+
+import cli
+from corpus import NETWORKS
+from isolation import isolated
+from model_file import buffer_bytes, constant_values, load_model, npu_operators, operator_name
+from vela_compiler import compiled_by_vela
+
+
+def weighted_jobs(compiled_file):
+    [stream] = cli.report("disassemble", compiled_file)["streams"]
+    return [job for job in stream["jobs"] if "weights" in job]
+
+
+def source_weights(model):
+    """Each operator's index and weights, as output channels × height × width × input channels."""
+    graph = model.subgraphs[0]
+    for index, operator in enumerate(graph.operators):
+        name = operator_name(model, operator)
+        if name in ("CONV_2D", "DEPTHWISE_CONV_2D", "FULLY_CONNECTED"):
+            weights = constant_values(model, graph.tensors[operator.inputs[1]]).astype(np.int16)
+            if name == "FULLY_CONNECTED":
+                weights = weights[:, None, None, :]
+            yield index, weights.transpose(3, 1, 2, 0) if name == "DEPTHWISE_CONV_2D" else weights
+
+
+def in_velas_order(weights, job, accelerator):
+    """The values that each core's stream should hold, for the job's block depth and traversal."""
+    properties, cores = job["properties"], len(job["weights"])
+    traversal = api.NpuBlockTraversal
+    streams = [
+        api.npu_encode_weights(
+            api.NpuAccelerator[accelerator.replace("ethos-u", "Ethos_U").replace("-", "_")],
+            np.ascontiguousarray(weights[core::cores]),
+            dilation_xy=(1, 1),
+            ifm_bitdepth=8,
+            ofm_block_depth=int(properties["block"].split("×")[-1]) // cores,
+            is_depthwise=properties["operation"] == "DEPTHWISE",
+            block_traversal=(
+                traversal.PART_KERNEL_FIRST
+                if properties.get("weight order") == "part-kernel"
+                else traversal.DEPTH_FIRST
+            ),
+        )
+        for core in range(cores)
+    ]
+    return [mlw_codec.decode(stream) for stream in streams]
+
+
+def operators_without_their_weights(source, compiled_file, accelerator):
+    model = load_model(compiled_file)
+    [operator] = npu_operators(model)
+    constants = bytearray(buffer_bytes(model, model.subgraphs[0].tensors[operator.inputs[1]].buffer))
+
+    def holds(job, weights):
+        decoded = [mlw_codec.decode(constants[core["address"] :][: core["length"]]) for core in job["weights"]]
+        return decoded == in_velas_order(weights, job, accelerator)
+
+    # One pass over the jobs, since they follow the operators. Those between have weights that a lowering made.
+    jobs = iter(weighted_jobs(compiled_file))
+    return [
+        index for index, weights in source_weights(load_model(source)) if not any(holds(job, weights) for job in jobs)
+    ]
+
+
+@pytest.mark.parametrize("accelerator", [*cli.COMMON_ACCELERATORS, "ethos-u55-32", "ethos-u65-512"])
+@pytest.mark.parametrize("case", NETWORKS)
+def test_velas_decoder_reads_the_models_weights(case, accelerator, compiled):
+    path = compiled(case.model, accelerator).path
+    assert isolated(lambda: operators_without_their_weights(case.model, path, accelerator)) == []
+
+
+@pytest.mark.parametrize("accelerator", cli.COMMON_ACCELERATORS)
+@pytest.mark.parametrize("case", NETWORKS)
+def test_weights_are_at_most_5_percent_larger_than_velas(case, accelerator, compiled):
+    def size(path):
+        streams = {(core["address"], core["length"]) for job in weighted_jobs(path) for core in job["weights"]}
+        return sum(length for _, length in streams)
+
+    # Without buffering, each stream is read where it is stored, so its address tells it from the others.
+    velas = size(compiled_by_vela(case.model, accelerator, "--disable-buffering"))
+    assert 0 < size(compiled(case.model, accelerator).path) <= 1.05 * velas
