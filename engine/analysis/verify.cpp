@@ -159,7 +159,11 @@ Verification verify(std::span<const Stage> stages, const Frames& frames, const P
 
 Frames seeded_frames(const Graph& graph, std::uint64_t seed) {
   Frames frames{random_inputs(graph, seed)};
-  if (!graph.states.empty()) {
+  // Resource variables, and the states of other graphs, are reached through operators with effects.
+  const auto may_remember = [](const OperationRef& operation) {
+    return operation->op.traits().has_effects && !operation->op.as<tfl::Opaque>();
+  };
+  if (!graph.states.empty() || std::ranges::any_of(graph.operations, may_remember)) {
     frames.push_back(random_inputs(graph, seed + 1));
   }
   return frames;

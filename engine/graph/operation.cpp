@@ -44,6 +44,10 @@ void check(const Operation& operation) {
 
 std::vector<ArrayRef> evaluate(const Operation& operation, const std::vector<ArrayRef>& inputs, Host* host) {
   try {
+    for (const ArrayRef& input : inputs) {
+      require<Unsupported>(!input || std::ssize(input->bytes) >= input->size() * size_of(input->type),
+                           "compressed values are not simulated");
+    }
     std::vector<ArrayRef> outputs;
     for (Array& value : operation.op.evaluate({operation, inputs, host})) {
       if (value.size() == 1 && operation.output(outputs.size())->size() == 1) {

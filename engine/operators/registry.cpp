@@ -4,16 +4,28 @@
 
 #include "operators/npu/copy.h"
 #include "operators/npu/kernel.h"
+#include "operators/tfl/accumulate.h"
 #include "operators/tfl/binary.h"
+#include "operators/tfl/cast.h"
+#include "operators/tfl/control_flow.h"
 #include "operators/tfl/convolution.h"
+#include "operators/tfl/division.h"
 #include "operators/tfl/fully_connected.h"
+#include "operators/tfl/gather.h"
+#include "operators/tfl/logic.h"
+#include "operators/tfl/lstm.h"
+#include "operators/tfl/normalization.h"
 #include "operators/tfl/opaque.h"
 #include "operators/tfl/pad.h"
 #include "operators/tfl/pool.h"
 #include "operators/tfl/reduce.h"
 #include "operators/tfl/reshape.h"
+#include "operators/tfl/resources.h"
+#include "operators/tfl/shapes.h"
 #include "operators/tfl/sigmoid.h"
 #include "operators/tfl/softmax.h"
+#include "operators/tfl/space_blocks.h"
+#include "operators/tfl/svdf.h"
 #include "operators/view/views.h"
 
 namespace npuscope {
@@ -39,14 +51,33 @@ std::vector<Operator> list_operators() {
   add_kinds<tfl::Reduce>(operators, tfl::Reduce::Kind::min);
   add_kinds<tfl::Reshape>(operators, tfl::Reshape::Kind::expand_dims);
   add_kinds<tfl::Sigmoid>(operators, true);
+  operators.emplace_back(tfl::Lstm{});
   add_kinds<npu::Kernel>(operators, npu::Function::shl);
+  return operators;
+}
+
+// These are simulated, but never lowered.
+std::vector<Operator> with_cpu_operators(std::vector<Operator> operators) {
+  operators.insert(
+      operators.end(),
+      {tfl::AddN{}, tfl::AssignVariable{}, tfl::CallOnce{}, tfl::Cast{}, tfl::Dequantize{}, tfl::EmbeddingLookup{},
+       tfl::Gather{}, tfl::GatherNd{}, tfl::If{}, tfl::L2Normalization{}, tfl::LogSoftmax{}, tfl::Progression{},
+       tfl::ReadVariable{}, tfl::ShapeOf{}, tfl::Svdf{}, tfl::VarHandle{}, tfl::While{}, tfl::ZerosLike{}});
+  add_kinds<tfl::Broadcast>(operators, true);
+  add_kinds<tfl::Comparison>(operators, tfl::Comparison::Kind::greater_equal);
+  add_kinds<tfl::Division>(operators, tfl::Division::Kind::pow);
+  add_kinds<tfl::Logical>(operators, tfl::Logical::Kind::negation);
+  add_kinds<tfl::Product>(operators, tfl::Product::Kind::any);
+  add_kinds<tfl::Select>(operators, true);
+  add_kinds<tfl::SpaceAndBatch>(operators, true);
+  add_kinds<tfl::SpaceAndDepth>(operators, true);
   return operators;
 }
 
 }  // namespace
 
 const std::vector<Operator>& all_operators() {
-  static const std::vector<Operator> operators = list_operators();
+  static const std::vector<Operator> operators = with_cpu_operators(list_operators());
   return operators;
 }
 

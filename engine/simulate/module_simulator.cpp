@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "operators/tfl/no_result.h"
 #include "operators/tfl/opaque.h"
 
 namespace npuscope {
@@ -62,8 +63,17 @@ ModuleSimulator::ModuleSimulator(Module module, UnknownOperators unknown)
 
 std::vector<ArrayRef> ModuleSimulator::run_operation(const Operation& operation,
                                                      const std::vector<ArrayRef>& operands) {
-  if (unknown_ == UnknownOperators::refuse || !operation.op.as<tfl::Opaque>()) {
+  if (unknown_ == UnknownOperators::refuse) {
     return evaluate(operation, operands, this);
+  }
+  if (!operation.op.as<tfl::Opaque>()) {
+    const int depth = depth_;
+    try {
+      return evaluate(operation, operands, this);
+    } catch (const tfl::NoResult&) {
+      // Seeded values make poor indices and divisors, and that is no fault of a pass.
+      depth_ = depth;
+    }
   }
   // The seed depends on the operands, so that a wrong operand still shows downstream.
   std::uint64_t seed = 0;
@@ -157,7 +167,10 @@ std::vector<ArrayRef> ModuleSimulator::run_graph(const Graph& graph, const std::
   const std::map<int, std::size_t> last_use = last_uses(graph);
   for (std::size_t position = 0; position < graph.operations.size(); ++position) {
     const Operation& operation = *graph.operations[position];
-    progress_.report("Simulating", position, graph.operations.size());
+    if (depth_ == 0) {
+      progress_.report("Simulating", position, graph.operations.size());
+    }
+    progress_.stop_if_asked();
     if (tfl::is_ethosu(operation)) {
       at(operation.label(), [&] { execute(frame, operation); });
       continue;
@@ -176,9 +189,14 @@ std::vector<ArrayRef> ModuleSimulator::run_graph(const Graph& graph, const std::
   return read_all(graph.outputs);
 }
 
-Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) {
+void ModuleSimulator::start_inference(const Progress& progress) {
   progress_ = progress;
   depth_ = 0;
+  calls_ = 0;
+}
+
+Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) {
+  start_inference(progress);
   // Only variables may be read before they are written, whatever the previous inference left behind.
   arena_.forget(0, arena_.size());
   Frame start;
@@ -196,7 +214,20 @@ Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, c
 std::vector<ArrayRef> ModuleSimulator::call_graph(int graph, const std::vector<ArrayRef>& inputs) {
   require(graph >= 0 && graph < std::ssize(module_.graphs), "it calls graph {}, which does not exist", graph);
   require(++depth_ <= limits::call_depth, "graphs call each other more than {} deep", limits::call_depth);
-  std::vector<ArrayRef> outputs = run_graph(module_.graphs[graph], inputs, nullptr);
+  require<tfl::NoResult>(++calls_ <= limits::graph_calls,
+                         "one inference calls graphs more than {} times, so a loop may never end", limits::graph_calls);
+  progress_.stop_if_asked();
+  const Graph& called = module_.graphs[graph];
+  // TFLite Micro copies bytes, so the caller's shapes need only agree in size.
+  std::vector<ArrayRef> arguments = inputs;
+  for (std::size_t i = 0; i < std::min(inputs.size(), called.inputs.size()); ++i) {
+    if (const Tensor& input = *called.inputs[i];
+        inputs[i]->shape != input.shape() && inputs[i]->size() == input.size()) {
+      arguments[i] = share(Array{inputs[i]->type, input.shape(), inputs[i]->bytes});
+    }
+  }
+  std::vector<ArrayRef> outputs =
+      at(fmt::format("graph {}", graph), [&] { return run_graph(called, arguments, nullptr); });
   --depth_;
   return outputs;
 }

@@ -13,6 +13,8 @@ class ModuleSimulator final : public Simulator, public Host {
  public:
   ModuleSimulator(Module module, UnknownOperators unknown);
 
+  // For a caller that runs the main graph's operations itself.
+  void start_inference(const Progress& progress);
   // One operation's outputs.
   std::vector<ArrayRef> run_operation(const Operation& operation, const std::vector<ArrayRef>& operands);
 
@@ -37,6 +39,7 @@ class ModuleSimulator final : public Simulator, public Host {
   std::map<int, ethosu::Executor> executors_;  // by operation id
   Progress progress_;
   int depth_ = 0;
+  int calls_ = 0;
 };
 
 // Throws unless the values have the types and shapes of the graph's inputs.

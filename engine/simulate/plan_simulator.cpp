@@ -89,6 +89,7 @@ class PlanSimulator final : public Simulator {
   Inference run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) override {
     const Graph& graph = step_.module.main();
     check_inputs(graph, inputs);
+    host_.start_inference(progress);
     buffers_.forget_all_but_variables();
     Inference inference;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -107,6 +108,11 @@ class PlanSimulator final : public Simulator {
     }
     for (const TensorRef& output : graph.outputs) {
       inference.outputs.push_back(at("the caller", [&] { return read(*output); }));
+    }
+    for (const State& state : graph.states) {
+      if (!plan_.areas.contains(state.before->id)) {
+        write(*state.before, read(*state.after));
+      }
     }
     return inference;
   }
@@ -158,11 +164,6 @@ class PlanSimulator final : public Simulator {
     const std::vector<ArrayRef> results = host_.run_operation(operation, operands);
     for (std::size_t i = 0; i < results.size(); ++i) {
       write(*operation.outputs[i], results[i]);
-    }
-    // A variable outside the arena is updated where it is.
-    const std::vector<int> state_inputs = operation.op.traits().state_inputs;
-    for (std::size_t i = 0; i < state_inputs.size(); ++i) {
-      write(*operation.input(state_inputs[i]), results[results.size() - state_inputs.size() + i]);
     }
   }
 
