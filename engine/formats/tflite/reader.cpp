@@ -31,6 +31,11 @@ bool has_unsettled_shapes(const Operation& operation) {
   return std::ranges::any_of(operation.inputs, is_unsettled) || std::ranges::any_of(operation.outputs, is_unsettled);
 }
 
+bool is_sparse(const TensorRef& tensor) {
+  return tensor && tensor->constant && tensor->type.bytes() > 0 &&
+         std::ssize(tensor->constant->bytes) != tensor->type.bytes();
+}
+
 class Reader {
  public:
   explicit Reader(ByteView file)
@@ -158,6 +163,7 @@ class Reader {
       return;
     }
     try {
+      require<Unsupported>(std::ranges::none_of(operation.inputs, is_sparse), "sparse constants are not known here");
       Operation known = operation;
       const bool has_own_options = opaque.options_type == options_type_of(builtin_code(opaque.builtin));
       known.op = decode_options(*prototype, has_own_options ? ByteView(opaque.options) : ByteView());
@@ -169,6 +175,8 @@ class Reader {
         known.outputs.push_back(share(std::move(after)));
       }
       check(known);
+      require<Unsupported>(state_inputs.size() < 2 || known.input(state_inputs[0]) != known.input(state_inputs[1]),
+                           "two of its states are one variable");
       for (std::size_t i = 0; i < state_inputs.size(); ++i) {
         advance_state(known.input(state_inputs[i]), known.output(operation.outputs.size() + i), first_id, graph);
       }
@@ -212,6 +220,23 @@ class Reader {
     for (int id = 0; id < tensors; ++id) {
       if (const std::int64_t offset = load<std::int32_t>(&plan[12 + 4 * id]); offset >= 0) {
         module_.arena_offsets[id] = offset;
+      }
+    }
+    for (const Graph& graph : module_.graphs) {
+      for (const OperationRef& operation : graph.operations) {
+        plan_new_states(*operation);
+      }
+    }
+  }
+
+  // A variable's new value lies where the old one did.
+  void plan_new_states(const Operation& operation) {
+    const std::vector<int> state_inputs = operation.op.traits().state_inputs;
+    auto output = operation.outputs.end() - std::ssize(state_inputs);
+    for (const int input : state_inputs) {
+      const int id = (*output++)->id;
+      if (const auto old = module_.arena_offsets.find(operation.input(input)->id); old != module_.arena_offsets.end()) {
+        module_.arena_offsets[id] = old->second;
       }
     }
   }

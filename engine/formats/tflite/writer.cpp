@@ -46,8 +46,9 @@ class Writer {
           wire::CreateSignature(builder_, inputs, outputs, builder_.CreateString(signature.key), signature.graph));
     }
     const std::vector<Offset<wire::Metadata>> metadata = write_metadata();
-    wire::FinishModelBuffer(builder_, wire::CreateModelDirect(builder_, 3, &codes_, &graphs, packaging.description.c_str(),
-                                                              &buffers_, nullptr, &metadata, &signatures));
+    wire::FinishModelBuffer(
+        builder_, wire::CreateModelDirect(builder_, 3, &codes_, &graphs, packaging.description.c_str(), &buffers_,
+                                          nullptr, &metadata, &signatures));
     Bytes file(builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize());
     attach_archive(file, packaging.archive);
     return file;
@@ -60,7 +61,8 @@ class Writer {
   }
 
   std::uint32_t add_buffer(ByteView bytes) {
-    buffers_.push_back(bytes.empty() ? wire::CreateBuffer(builder_) : wire::CreateBuffer(builder_, aligned_bytes(bytes)));
+    buffers_.push_back(bytes.empty() ? wire::CreateBuffer(builder_)
+                                     : wire::CreateBuffer(builder_, aligned_bytes(bytes)));
     return static_cast<std::uint32_t>(buffers_.size() - 1);
   }
 
@@ -134,6 +136,10 @@ class Writer {
     return first_values;
   }
 
+  [[nodiscard]] bool has_offset(std::size_t index) const {
+    return 4 * index < offsets_.size() && load<std::int32_t>(&offsets_[4 * index]) >= 0;
+  }
+
   Offset<wire::Graph> write_graph(const Graph& graph) {
     const std::map<int, int> aliases = later_values(graph);
     std::vector<Offset<wire::Tensor>> tensors;
@@ -141,6 +147,12 @@ class Writer {
       if (const auto alias = aliases.find(tensor->id); alias != aliases.end()) {
         indices_[tensor->id] = indices_.at(alias->second);
         continue;
+      }
+      // TFLite Micro looks up any graph's variable among the first graph's offsets, and gives it no memory if it
+      // finds one there. Empty tensors move it to an index that has none.
+      while (tensor->is_variable && !module_.arena_offsets.contains(tensor->id) && has_offset(tensors.size())) {
+        tensors.push_back(write_tensor(builder_, {.name = "unused", .type = {DataType::i8, {0}}}, 0));
+        append(offsets_, std::int32_t{-1});
       }
       indices_[tensor->id] = static_cast<int>(tensors.size());
       tensors.push_back(write_tensor(builder_, *tensor, buffer_of(*tensor)));
@@ -159,7 +171,8 @@ class Writer {
     return wire::CreateGraph(builder_, tensor_list, inputs, outputs, operator_list, builder_.CreateString(graph.name));
   }
 
-  Offset<flatbuffers::Vector<Offset<wire::SignatureEntry>>> write_entries(const std::vector<Signature::Entry>& entries) {
+  Offset<flatbuffers::Vector<Offset<wire::SignatureEntry>>> write_entries(
+      const std::vector<Signature::Entry>& entries) {
     std::vector<Offset<wire::SignatureEntry>> tables;
     for (const Signature::Entry& entry : entries) {
       require(indices_.contains(entry.tensor), "a signature names tensor #{}, which the graph no longer has",
