@@ -148,6 +148,9 @@ std::string inputs_at(const Shape& element, const Shape& shape, const Tensors& i
 }  // namespace
 
 RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values) {
+  if (rewrite.before.empty()) {
+    return {};  // It only removed what nothing reads.
+  }
   Values own;
   Tensors inputs;
   for (const Tensors& side :

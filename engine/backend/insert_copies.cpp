@@ -95,9 +95,31 @@ class CopyInserter {
   std::set<int> free_to_move_;  // could be written anywhere
 };
 
+// TFLite Micro reserves the arena only up to the last ethos-u operator, and may then lend any of it to a CPU
+// operator as scratch. So the states are saved last of all, if need be by an ethos-u operator of their own.
+Module with_states_saved_last(Module module) {
+  Graph& graph = module.graphs.front();
+  std::set<int> saved;
+  for (const State& state : graph.states) {
+    saved.insert(state.after->id);
+  }
+  for (const OperationRef& operation : graph.operations) {
+    for (const TensorRef& input : operation->inputs) {
+      if (input) {
+        saved.erase(input->id);
+      }
+    }
+  }
+  std::ranges::stable_partition(graph.operations, [&](const OperationRef& operation) {
+    return !operation->op.as<npu::Copy>() || !saved.contains(operation->output()->id);
+  });
+  return module;
+}
+
 }  // namespace
 
-Module insert_copies(const Module& module, Record& record) {
+Module insert_copies(const Module& source, Record& record) {
+  const Module module = with_states_saved_last(source);
   CopyInserter inserter(module.main());
   return Rewriter::run(
       module, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); }, record);

@@ -8,9 +8,11 @@ namespace npuscope::passes {
 // Tries `lowerings` on each operator alone, and marks for the CPU those that they do not make legal for the NPU.
 Pass place(Pipeline lowerings);
 
+Pass fold_constants();
 Pass depthwise_to_convolution();
 Pass tabulate();
 Pass lower_softmax();
+Pass lower_lstm();
 Pass lower_convolutions();
 Pass lower_fully_connected();
 Pass lower_pools();

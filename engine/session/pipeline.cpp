@@ -15,6 +15,7 @@ Pipeline lowerings() {
       depthwise_to_convolution(),
       tabulate(),
       lower_softmax(),
+      lower_lstm(),
       lower_convolutions(),
       lower_fully_connected(),
       lower_pools(),
@@ -52,7 +53,7 @@ Pipeline ethosu_pipeline(const Options& options) {
   };
   const Pipeline lowering = enabled(lowerings());
   // Placement comes before any lowering: what stays on the CPU must stay as it came.
-  Pipeline pipeline = enabled({place(lowering)});
+  Pipeline pipeline = enabled({fold_constants(), place(lowering)});
   for (const Pipeline& part : {lowering, enabled(after_lowering())}) {
     pipeline.insert(pipeline.end(), part.begin(), part.end());
   }

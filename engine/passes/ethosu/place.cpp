@@ -1,4 +1,5 @@
 #include <cctype>
+#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -14,6 +15,50 @@ bool is_ignored(const Operation& operation, const Options& options) {
   return std::ranges::any_of(options.ignore_ops, [&](const std::string& name) {
     return std::ranges::equal("tfl." + name, title, {}, [](unsigned char c) { return std::tolower(c); });
   });
+}
+
+// TFLite updates a variable in place, where the NPU writes its new value at the end of the inference. That is the
+// same only if nothing else looks at the variable. Returns the ids of those for which it is not.
+std::set<int> variables_for_cpu(const Graph& graph) {
+  std::set<int> seen;
+  std::set<int> shared;
+  const auto mention = [&](const Tensors& tensors, bool updates_them) {
+    for (const TensorRef& tensor : tensors) {
+      if (tensor && tensor->is_variable && (!seen.insert(tensor->id).second || !updates_them)) {
+        shared.insert(tensor->id);
+      }
+    }
+  };
+  mention(graph.inputs, false);
+  mention(graph.outputs, false);
+  for (const OperationRef& operation : graph.operations) {
+    const bool updates = !operation->op.traits().state_inputs.empty();
+    mention(operation->inputs, updates);
+    mention(operation->outputs, updates);
+  }
+  // Graph text can also state a new value that any operator computes, which only the NPU can then save.
+  for (const State& state : graph.states) {
+    if (!state.after->is_variable) {
+      shared.erase(state.before->id);
+    }
+  }
+  return shared;
+}
+
+std::optional<Refusal> held_back(const Operation& operation, const std::set<int>& variables, const Options& options) {
+  if (is_ignored(operation, options)) {
+    return Refusal{"ignored", "--ignore-ops names it", "Leave it out of --ignore-ops."};
+  }
+  for (const Tensors& tensors : {operation.inputs, operation.outputs}) {
+    for (const TensorRef& tensor : tensors) {
+      if (tensor && variables.contains(tensor->id) && operation.op.family() == "tfl" &&
+          !operation.op.as<tfl::Opaque>()) {
+        return Refusal{"shared-state", fmt::format("the variable {} is not its alone to update", tensor->label()),
+                       "Give each recurrent layer states of its own, and read only its output."};
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 Step alone(const OperationRef& operation, const Module& module) {
@@ -58,7 +103,8 @@ std::optional<Refusal> try_lowering(const OperationRef& operation, const Module&
   }
   for (const Rewrite& rewrite : record.rewrites) {
     if (context.options.exact && !rewrite.promise.is_exact()) {
-      return Refusal{"exact", fmt::format("on the NPU it may be off by {}: {}", rewrite.promise.steps, rewrite.promise.reason),
+      return Refusal{"exact",
+                     fmt::format("on the NPU it may be off by {}: {}", rewrite.promise.steps, rewrite.promise.reason),
                      "Compile without --exact."};
     }
   }
@@ -68,11 +114,12 @@ std::optional<Refusal> try_lowering(const OperationRef& operation, const Module&
 Step mark(const Step& step, const Pipeline& lowerings, const PassContext& context, Record& record) {
   Module module = step.module;
   Operations& operations = module.graphs.front().operations;
+  const std::set<int> variables = variables_for_cpu(module.main());
   for (OperationRef& operation : operations) {
-    std::optional<Refusal> refusal =
-        is_ignored(*operation, context.options)
-            ? Refusal{"ignored", "--ignore-ops names it", "Leave it out of --ignore-ops."}
-            : try_lowering(operation, step.module, lowerings, context);
+    std::optional<Refusal> refusal = held_back(*operation, variables, context.options);
+    if (!refusal) {
+      refusal = try_lowering(operation, step.module, lowerings, context);
+    }
     if (refusal) {
       require(operation->op.family() == "tfl", "{}: the NPU cannot run it: {}", operation->label(), refusal->reason);
       Operation marked = *operation;

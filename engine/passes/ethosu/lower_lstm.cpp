@@ -1,0 +1,183 @@
+#include "operators/npu/copy.h"
+#include "operators/tfl/lstm.h"
+#include "operators/view/views.h"
+#include "passes/building.h"
+#include "passes/passes.h"
+
+namespace npuscope::passes {
+namespace {
+
+using npu::Function;
+using tfl::Lstm;
+
+constexpr std::int64_t longest_sequence = 4096;
+// The input's share of the gates is computed for several steps at once, to read its weights less often.
+constexpr std::int64_t most_bytes_ahead = 8192;
+// Along the depth of one convolution. The three that take a sigmoid lie together.
+constexpr std::array gate_order{Lstm::input_gate, Lstm::forget_gate, Lstm::output_gate, Lstm::cell_gate};
+
+// The scale is only an annotation, for whoever reads the values.
+TensorType fixed(int fraction_bits) {
+  return {DataType::i16, {}, Quantization::of(std::ldexp(1.0F, -fraction_bits), 0)};
+}
+
+// One convolution that gives all four gates their share of a tensor.
+struct Projection {
+  npu::Kernel kernel;
+  Tensors constants;
+};
+
+// Keeps the source's layout behind a leading 1, so a state is [1,batch,1,units] or [1,1,batch,units].
+class Unroller {
+ public:
+  Unroller(Rewriter& rewriter, const Op<Lstm>& op)
+      : rewriter_(rewriter),
+        op_(op),
+        scaling_(tfl::lstm_scaling(op.attributes(), *op)),
+        time_axis_(op.attributes().time_major ? 1 : 2),
+        units_(op.output()->shape()[2]) {}
+
+  void unroll() {
+    const TensorRef inputs = reshaped(rewriter_, op_.input(), extended(op_.input()->shape(), 4));
+    Shape state = extended(op_.output()->shape(), 4);
+    const std::int64_t steps = std::exchange(state[time_axis_], 1);
+    hidden_ = reshaped(rewriter_, op_.input(Lstm::hidden_state), state);
+    cell_ = reshaped(rewriter_, op_.input(Lstm::cell_state), state);
+
+    Projection of_input = projection(*op_.input(), Lstm::input_weights, scaling_.from_input);
+    of_input.constants.push_back(stacked(Lstm::biases));
+    const Projection of_hidden = projection(*hidden_, Lstm::recurrent_weights, scaling_.from_hidden);
+    const std::int64_t ahead = std::max<std::int64_t>(most_bytes_ahead / (4 * cell_->type.bytes()), 1);
+    TensorRef from_input;
+    Tensors outputs;
+    for (step_ = 0; step_ < steps; ++step_) {
+      if (step_ % ahead == 0) {
+        const TensorRef part = sliced(rewriter_, inputs, time_axis_, step_, std::min(ahead, steps - step_));
+        from_input = project(of_input, part, "from input = W x + bias");
+      }
+      const TensorRef share = sliced(rewriter_, from_input, time_axis_, step_ % ahead, 1);
+      const TensorRef from_hidden = project(of_hidden, hidden_, "from hidden = R h");
+      advance(add({Function::add}, {share, from_hidden}, fixed(12), "gates = from input + from hidden"));
+      outputs.push_back(hidden_);
+    }
+    const TensorRef output =
+        rewriter_.add(view::Reshape{}, {joined(rewriter_, outputs, time_axis_)}, op_.output()->type);
+    rewriter_.replace({output, saved(hidden_, 1), saved(cell_, 2)});
+  }
+
+ private:
+  TensorRef stacked(int first_input) {
+    Tensors parts;
+    for (const Lstm::Gate gate : gate_order) {
+      parts.push_back(op_.input(first_input + gate));
+    }
+    return joined(rewriter_, parts, 0);
+  }
+
+  Projection projection(const Tensor& values, int first_weights, const std::array<Multiplier, 4>& multipliers) {
+    npu::Kernel kernel{.function = Function::conv, .input_zero = values.zero(), .rounding = scaling_.sum_rounding};
+    std::vector<float> scales;
+    for (const Lstm::Gate gate : gate_order) {
+      kernel.multipliers.insert(kernel.multipliers.end(), units_, multipliers[gate]);
+      scales.insert(scales.end(), units_, op_.input(first_weights + gate)->scale());
+    }
+    Array weights = *stacked(first_weights)->constant;
+    weights.shape = {4 * units_, 1, 1, values.shape().back()};
+    return {kernel, {rewriter_.constant(std::move(weights), {scales, std::vector<std::int64_t>(scales.size())})}};
+  }
+
+  TensorRef add(const npu::Kernel& kernel, Tensors inputs, TensorType type, std::string_view formula) {
+    return rewriter_.add(kernel, std::move(inputs), std::move(type), fmt::format("step {}: {}", step_, formula));
+  }
+
+  TensorRef project(const Projection& projection, const TensorRef& values, std::string_view formula) {
+    Tensors inputs = projection.constants;
+    inputs.insert(inputs.begin(), values);
+    return add(projection.kernel, std::move(inputs), fixed(12), formula);
+  }
+
+  TensorRef apply(ethosu::Activation function, const TensorRef& input, Multiplier multiplier,
+                  std::string_view formula) {
+    return add({.multipliers = {multiplier}, .rounding = Rounding::natural, .built_in = function}, {input}, fixed(15),
+               formula);
+  }
+
+  void advance(const TensorRef& gates) {
+    using ethosu::Activation;
+    const TensorRef opened = apply(Activation::sigmoid, sliced(rewriter_, gates, 3, 0, 3 * units_),
+                                   tfl::LstmScaling::to_function, "i, f, o = sigmoid(gates)");
+    const TensorRef candidate = apply(Activation::tanh, sliced(rewriter_, gates, 3, 3 * units_, units_),
+                                      tfl::LstmScaling::to_function, "g = tanh(gates)");
+    const auto gate = [&](Lstm::Gate which) {
+      return sliced(rewriter_, opened, 3, (std::ranges::find(gate_order, which) - gate_order.begin()) * units_, units_);
+    };
+    const TensorRef kept = add({.function = Function::mul, .multipliers = {scaling_.kept}},
+                               {gate(Lstm::forget_gate), cell_}, cell_->type, "kept = f × c");
+    const TensorRef added = add({.function = Function::mul, .multipliers = {scaling_.added}},
+                                {gate(Lstm::input_gate), candidate}, cell_->type, "added = i × g");
+    npu::Kernel sum{Function::add};
+    sum.clamp_to(scaling_.cell.low, scaling_.cell.high, DataType::i16);
+    cell_ = add(sum, {kept, added}, cell_->type, "c = kept + added");
+    const TensorRef squashed = apply(Activation::tanh, cell_, scaling_.cell_to_function, "squashed = tanh(c)");
+    hidden_ = add({.function = Function::mul, .output_zero = hidden_->zero(), .multipliers = {scaling_.to_hidden}},
+                  {gate(Lstm::output_gate), squashed}, hidden_->type, "h = o × squashed");
+  }
+
+  TensorRef saved(const TensorRef& value, std::size_t output) {
+    const TensorType& type = op_.output(output)->type;
+    return rewriter_.add(npu::Copy{}, {reshaped(rewriter_, value, type.shape)}, type,
+                         "it is kept for the next inference");
+  }
+
+  Rewriter& rewriter_;
+  const Op<Lstm>& op_;
+  tfl::LstmScaling scaling_;
+  std::size_t time_axis_;
+  std::int64_t units_;
+  std::int64_t step_ = 0;
+  TensorRef hidden_;
+  TensorRef cell_;
+};
+
+std::optional<Refusal> obstacle(const Op<Lstm>& op) {
+  for (const Lstm::Gate gate : gate_order) {
+    for (const int first : {Lstm::input_weights, Lstm::recurrent_weights, Lstm::biases}) {
+      const Tensor& tensor = *op.input(first + gate);
+      if (!tensor.constant) {
+        return Refusal{"constant-weights", fmt::format("{} is computed at run time", tensor.label()),
+                       "Freeze the weights and the biases before converting."};
+      }
+      if (first != Lstm::biases && tensor.zero() != 0) {
+        return Refusal{"zero-point", fmt::format("{} has the zero point {}", tensor.label(), tensor.zero()),
+                       "Quantise the weights symmetrically."};
+      }
+    }
+  }
+  if (const std::int64_t steps = op.input()->shape()[op.attributes().time_major ? 0 : 1]; steps > longest_sequence) {
+    return Refusal{"sequence-length",
+                   fmt::format("it has {} steps, and at most {} are unrolled", steps, longest_sequence),
+                   "Give it fewer steps in each inference: its state carries over."};
+  }
+  return std::nullopt;
+}
+
+void lower(Rewriter& rewriter, const Op<Lstm>& op) {
+  if (!accepts_type(rewriter, *op)) {
+    return;
+  }
+  if (std::optional<Refusal> refusal = obstacle(op)) {
+    rewriter.decline(std::move(*refusal));
+    return;
+  }
+  Unroller(rewriter, op).unroll();
+}
+
+}  // namespace
+
+Pass lower_lstm() {
+  return {.name = "lower-lstm",
+          .summary = "Unrolls each LSTM into nine integer kernels for each step of time",
+          .run = for_each<Lstm>(lower)};
+}
+
+}  // namespace npuscope::passes
