@@ -9,3 +9,7 @@ target_compile_definitions(npuscope_app_common PUBLIC NPUSCOPE_VERSION="${PROJEC
 target_compile_options(npuscope_app_common PRIVATE -O0)
 
 add_subdirectory(cli)
+if(NPUSCOPE_WINDOW)
+  add_subdirectory(layout)
+  add_subdirectory(window)
+endif()

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "passes/options.h"
+
+namespace npuscope::window {
+
+// The command line, parsed. An empty string means that a flag was not given.
+struct Launch {
+  std::string file;
+  Options options;
+  std::string step;
+  std::string select;
+  std::vector<std::string> inputs;
+  std::string view;
+  std::string screenshot;
+  std::vector<int> size;  // width and height
+};
+
+// Shows the window, and returns the exit status once it is closed or its screenshot is saved.
+int run(const Launch& launch, char* program);
+
+}  // namespace npuscope::window

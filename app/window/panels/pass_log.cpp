@@ -1,0 +1,90 @@
+#include "window/panels/pass_log.h"
+
+#include <QBoxLayout>
+#include <QHeaderView>
+
+#include "base/text.h"
+#include "window/widgets/plain_text.h"
+
+namespace npuscope::window {
+namespace {
+
+std::string titles_of(const Operations& operations) {
+  if (operations.empty() || operations.size() > 3) {
+    return operations.empty() ? "nothing" : count_of(std::ssize(operations), "operation");
+  }
+  std::string titles;
+  for (const OperationRef& operation : operations) {
+    titles += (titles.empty() ? "" : " + ") + printable(operation->op.title());
+  }
+  return titles;
+}
+
+QString line_of(const Declined& declined) {
+  const Refusal& refusal = declined.refusal;
+  return to_qt(fmt::format("Declined {}: {} [{}]. {}", declined.operation->label(), refusal.reason, refusal.rule,
+                           refusal.remedy));
+}
+
+QString line_of(const Rewrite& rewrite) {
+  const Promise& promise = rewrite.promise;
+  return to_qt(fmt::format(
+      "{} → {}, {}, at {}", titles_of(rewrite.removed), titles_of(rewrite.added),
+      promise.is_exact() ? "exact" : fmt::format("within {} ({})", count_of(promise.steps, "step"), promise.reason),
+      rewrite.removed.back()->label()));
+}
+
+}  // namespace
+
+PassLog::PassLog(Workspace& workspace) : workspace_(workspace), summary_(plain_label("pass_summary")) {
+  auto* column = new QVBoxLayout(this);
+  column->setContentsMargins(6, 4, 6, 4);
+  summary_->setAlignment(Qt::AlignTop);
+  column->addWidget(summary_);
+  column->addWidget(lines_, 1);
+  lines_->horizontalHeader()->hide();
+  lines_->setShowGrid(false);
+  lines_->setMinimumHeight(30);
+  lines_->hide();
+  lines_->on_row_chosen([this](int line) { workspace_.select({subjects_[line]}); });
+  connect(&workspace, &Workspace::compilation_changed, this, &PassLog::fill);
+  connect(&workspace, &Workspace::step_changed, this, &PassLog::fill);
+}
+
+void PassLog::fill() {
+  const Compilation& model = *workspace_.compilation();
+  const Stage& stage = model.stages()[workspace_.step()];
+  const Record& record = stage.record;
+  QStringList lines;
+  subjects_.clear();
+  for (const Declined& declined : record.declined) {
+    lines << line_of(declined);
+    subjects_.push_back(declined.operation);
+  }
+  for (const Rewrite& rewrite : record.rewrites) {
+    lines << line_of(rewrite);
+    subjects_.push_back(rewrite.removed.back());
+  }
+  QString result = to_qt(record.outcome);
+  if (result.isEmpty()) {
+    result = lines.empty() ? tr("nothing to do in this model")
+                           : tr("%1, %2 declined")
+                                 .arg(to_qt(count_of(std::ssize(record.rewrites), "rewrite")))
+                                 .arg(record.declined.size());
+  }
+  QString summary = tr("%1: %2. Result: %3.").arg(to_qt(stage.pass), to_qt(stage.summary), result);
+  if (workspace_.step() == 0) {
+    summary += model.session.is_compiled_file()
+                   ? tr("\nThis file is compiled already, so no pass runs. The Timeline tab has its commands.")
+                   : tr("\nPress Forward (F10), or choose a pass, to see what it does to the graph.");
+  }
+  summary_->setText(summary);
+  lines_->set_content({.rows = static_cast<int>(lines.size()),
+                       .columns = 1,
+                       .cell = [lines](int row, int) { return lines[row]; },
+                       .text_columns = 1});
+  lines_->fit_as_list();
+  lines_->setVisible(!lines.empty());
+}
+
+}  // namespace npuscope::window

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <QComboBox>
+
+#include "window/state/workspace.h"
+
+namespace npuscope::window {
+
+// The accelerator, the system and the memory mode. A choice compiles the model again.
+class TargetChooser : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit TargetChooser(Workspace& workspace);
+
+ private:
+  void show_target();
+  void choose();
+
+  Workspace& workspace_;
+  QComboBox* accelerator_ = new QComboBox;
+  QComboBox* system_ = new QComboBox;
+  QComboBox* memory_ = new QComboBox;
+  bool is_pending_ = false;
+};
+
+}  // namespace npuscope::window

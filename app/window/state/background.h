@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QObject>
+#include <QThreadPool>
+#include <map>
+
+#include "base/progress.h"
+
+namespace npuscope::window {
+
+// Runs slow work on other threads, and hands the results back on the GUI thread.
+class Background : public QObject {
+  Q_OBJECT
+
+ public:
+  // Work touches only what it has copied. It returns what is to be done with its result, on the GUI thread.
+  using Finish = std::function<void()>;
+  using Work = std::function<Finish(const Progress&)>;
+  using Fail = std::function<void(const QString& message)>;
+
+  ~Background() override;
+
+  // Takes the place of any work of the same name, which the user sees. `fail` hears of errors; `cancelled`, or else
+  // `fail`, hears of cancel_all().
+  void start(const QString& activity, Work work, Fail fail, Finish cancelled = {});
+  // These two call nothing back.
+  void abandon(const QString& activity);
+  void abandon_all();
+  void cancel_all();
+
+  [[nodiscard]] bool is_busy() const { return !running_.empty(); }
+  [[nodiscard]] bool is_running(const QString& activity) const { return running_.contains(activity); }
+  [[nodiscard]] QStringList activities() const;
+
+ Q_SIGNALS:
+  void activities_changed();
+  void progressed(int percent);
+
+ private:
+  struct Running {
+    std::stop_source stop;
+    Finish cancelled;
+  };
+
+  Progress progress_for(const std::stop_token& stop);
+
+  std::map<QString, Running> running_;
+  QThreadPool pool_;
+};
+
+}  // namespace npuscope::window

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "analysis/layer_costs.h"
+#include "analysis/placement.h"
+#include "analysis/softmax_stages.h"
+#include "analysis/summary.h"
+#include "analysis/table_error.h"
+#include "analysis/timeline.h"
+#include "graph/diff.h"
+#include "session/session.h"
+
+namespace npuscope::window {
+
+// A session as far as it has run, with all that the views draw from it. Made on a worker thread, then never changed.
+struct Compilation {
+  Session session;
+  std::string failure;           // why it stopped early, if it did
+  std::vector<GraphDiff> diffs;  // for each stage, against the one before
+  std::vector<std::string> warnings;
+  std::optional<Placement> placement;
+  std::vector<TableError> tables;
+  std::vector<SoftmaxSite> softmaxes;
+  // These need a program.
+  std::optional<ProgramSummary> summary;
+  Timeline timeline;
+  std::vector<LayerCost> layers;
+
+  [[nodiscard]] std::span<const Stage> stages() const { return session.stages(); }
+  [[nodiscard]] const Graph& graph(std::size_t stage) const { return stages()[stage].step.module.main(); }
+  [[nodiscard]] bool has_run_all() const { return stages().size() > session.pipeline().size(); }
+};
+
+using CompilationRef = std::shared_ptr<const Compilation>;
+
+// Runs no pass.
+CompilationRef analysed(Session session, std::string failure = {});
+
+// Runs every pass, or those before the one that fails.
+CompilationRef compiled(Session session, const Progress& progress);
+
+}  // namespace npuscope::window

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <QLabel>
+#include <QMessageBox>
+#include <string_view>
+
+// Qt guesses whether a string is HTML, and a model's names may look like it. Text from a model goes through these.
+namespace npuscope::window {
+
+inline QString to_qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+
+// Wraps its text, and never widens the window.
+QLabel* plain_label(const char* object_name);
+
+QString plain_tooltip(const QString& text);
+
+// Returns at once.
+void show_dialog(QWidget* parent, QMessageBox::Icon icon, const QString& headline, const QString& details);
+
+}  // namespace npuscope::window

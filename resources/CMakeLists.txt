@@ -1,0 +1,12 @@
+add_executable(make_example make_example.cpp)
+target_link_libraries(make_example PRIVATE npuscope::engine)
+set_target_properties(make_example PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+set(example ${CMAKE_CURRENT_BINARY_DIR}/example.tflite)
+add_custom_command(OUTPUT ${example} COMMAND make_example ${example} DEPENDS make_example)
+set_source_files_properties(${example} PROPERTIES QT_RESOURCE_ALIAS example.tflite)
+
+find_package(Qt6 REQUIRED COMPONENTS Core)
+add_library(npuscope_resources OBJECT)
+target_link_libraries(npuscope_resources PRIVATE Qt6::Core)
+qt_add_resources(npuscope_resources bundled PREFIX / FILES ${example} npuscope.svg)
