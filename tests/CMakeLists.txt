@@ -11,3 +11,6 @@ set_target_properties(engine_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 
 include(GoogleTest)
 gtest_discover_tests(engine_tests DISCOVERY_MODE PRE_TEST)
+if(NPUSCOPE_WINDOW)
+  add_subdirectory(app)
+endif()
