@@ -37,6 +37,9 @@ void add_target_flags(CLI::App& app, Options& options) {
       ->group(group);
   app.add_option("--target", "The pipeline")->check(CLI::IsMember({"ethos-u"}))->group(group);
   app.add_flag("--exact", options.exact, "Keep on the CPU whatever the NPU would not compute exactly")->group(group);
+  app.add_flag("--strip-float-io", options.strip_float_io,
+               "Take and give the quantised tensors inside float inputs and outputs")
+      ->group(group);
   add("--disable-pass", options.disabled_passes, "PASS", "Switch a pass off");
 }
 

@@ -15,6 +15,10 @@ RealFunction real_function(const std::string& name) {
   static const std::map<std::string, RealFunction> functions{
       {"1/(1+x)", [](double x, double) { return 1 / (1 + x); }},
       {"abs", [](double x, double) { return std::abs(x); }},
+      {"elu", [](double x, double) { return x < 0 ? std::expm1(x) : x; }},
+      {"gelu", [](double x, double) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }},
+      {"identity", [](double x, double) { return x; }},
+      {"neg", [](double x, double) { return -x; }},
       {"exp", [](double x, double) { return std::exp(x); }},
       {"hard_swish", [](double x, double) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {"leaky_relu", [](double x, double slope) { return x < 0 ? slope * x : x; }},
@@ -22,7 +26,7 @@ RealFunction real_function(const std::string& name) {
       {"max(x, a·x)", [](double x, double slope) { return std::max(x, slope * x); }},
       {"rsqrt", [](double x, double) { return 1 / std::sqrt(x); }},
       {"sigmoid", [](double x, double) { return 1 / (1 + std::exp(-x)); }},
-      {"sqrt", [](double x, double) { return std::sqrt(x); }},
+
       {"tanh", [](double x, double) { return std::tanh(x); }},
   };
   const auto found = functions.find(name);

@@ -75,7 +75,12 @@ void split(std::vector<Axis> axes, CopyPart part, std::vector<CopyPart>& parts) 
 
 }  // namespace
 
-std::vector<CopyPart> split_copy(const Area& source, const Area& target) {
+std::vector<CopyPart> split_copy(const Area& source, Area target) {
+  if (target.element != source.element) {
+    target.shape = source.shape;
+    target.strides.resize(source.shape.size());
+    target.strides.back() = size_of(source.element);
+  }
   // Elements move as plain bytes or pairs of bytes, whatever their type.
   const std::int64_t width = size_of(source.element);
   CopyPart part{source, target};

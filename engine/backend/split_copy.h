@@ -12,7 +12,7 @@ struct CopyPart {
   Area target;
 };
 
-// The commands that move `source` to `target`, which have one shape of any rank and any strides.
-std::vector<CopyPart> split_copy(const Area& source, const Area& target);
+// The commands that move `source` to `target`, as npu::Copy does.
+std::vector<CopyPart> split_copy(const Area& source, Area target);
 
 }  // namespace npuscope::backend

@@ -5,6 +5,8 @@
 #include "operators/npu/copy.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/accumulate.h"
+#include "operators/tfl/arg_extreme.h"
+#include "operators/tfl/batch_matmul.h"
 #include "operators/tfl/binary.h"
 #include "operators/tfl/cast.h"
 #include "operators/tfl/control_flow.h"
@@ -12,6 +14,7 @@
 #include "operators/tfl/division.h"
 #include "operators/tfl/fully_connected.h"
 #include "operators/tfl/gather.h"
+#include "operators/tfl/joining.h"
 #include "operators/tfl/logic.h"
 #include "operators/tfl/lstm.h"
 #include "operators/tfl/normalization.h"
@@ -19,13 +22,20 @@
 #include "operators/tfl/pad.h"
 #include "operators/tfl/pool.h"
 #include "operators/tfl/reduce.h"
+#include "operators/tfl/requantize.h"
+#include "operators/tfl/resampling.h"
 #include "operators/tfl/reshape.h"
+#include "operators/tfl/resize_bilinear.h"
 #include "operators/tfl/resources.h"
 #include "operators/tfl/shapes.h"
 #include "operators/tfl/sigmoid.h"
+#include "operators/tfl/slicing.h"
 #include "operators/tfl/softmax.h"
 #include "operators/tfl/space_blocks.h"
 #include "operators/tfl/svdf.h"
+#include "operators/tfl/transpose.h"
+#include "operators/tfl/transpose_conv.h"
+#include "operators/tfl/unary.h"
 #include "operators/view/views.h"
 
 namespace npuscope {
@@ -41,10 +51,16 @@ void add_kinds(std::vector<Operator>& operators, Enum last) {
 
 std::vector<Operator> list_operators() {
   std::vector<Operator> operators{
-      tfl::FullyConnected{}, tfl::Opaque{},     tfl::Softmax{}, view::Concat{}, view::Pad{},
-      view::Reshape{},       view::Transpose{}, view::Slice{},  npu::Copy{},
+      tfl::BatchMatMul{},   tfl::Concatenation{},  tfl::Pack{},       tfl::ResizeBilinear{}, tfl::Transpose{},
+      tfl::TransposeConv{}, tfl::FullyConnected{}, tfl::Opaque{},     tfl::Softmax{},        view::Concat{},
+      view::Pad{},          view::Reshape{},       view::Transpose{}, view::Slice{},         npu::Copy{},
   };
-  add_kinds<tfl::Binary>(operators, tfl::Binary::Kind::mul);
+  add_kinds<tfl::Binary>(operators, tfl::Binary::Kind::prelu);
+  add_kinds<tfl::ArgExtreme>(operators, true);
+  add_kinds<tfl::Requantize>(operators, tfl::Requantize::Kind::relu_0_to_1);
+  add_kinds<tfl::Resampling>(operators, tfl::Resampling::Kind::resize_nearest);
+  add_kinds<tfl::Slicing>(operators, tfl::Slicing::Kind::unpack);
+  add_kinds<tfl::Unary>(operators, tfl::Unary::Kind::round);
   add_kinds<tfl::Convolution>(operators, true);
   add_kinds<tfl::Pad>(operators, true);
   add_kinds<tfl::Pool>(operators, true);

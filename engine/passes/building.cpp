@@ -1,5 +1,7 @@
 #include "passes/building.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "operators/view/views.h"
 
@@ -17,14 +19,6 @@ TensorRef add_view(Rewriter& rewriter, const Operator& view, const Tensors& inpu
   }
   const Operation operation{.op = view, .inputs = inputs, .outputs = {share(Tensor{.type = type})}};
   return rewriter.constant(*evaluate(operation, values).front(), type.quantization);
-}
-
-std::int64_t largest_factor(std::int64_t count, std::int64_t limit) {
-  std::int64_t factor = std::clamp<std::int64_t>(count, 1, limit);
-  while (count % factor != 0) {
-    --factor;
-  }
-  return factor;
 }
 
 // One axis of an elementwise operation, with a bit for each input that is broadcast along it.
@@ -72,14 +66,6 @@ std::vector<Axis> fitted(std::vector<Axis> axes) {
     }
   }
   return axes;
-}
-
-TensorRef broadcast_to(Rewriter& rewriter, TensorRef tensor, const Shape& shape) {
-  tensor = reshaped(rewriter, tensor, extended(tensor->shape(), shape.size()));
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    tensor = tiled(rewriter, tensor, axis, tensor->shape()[axis] == shape[axis] ? 1 : shape[axis]);
-  }
-  return tensor;
 }
 
 }  // namespace
@@ -136,6 +122,33 @@ TensorRef repeated(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis
   return reshaped(rewriter, tiled(rewriter, reshaped(rewriter, tensor, split), 1, times), shape);
 }
 
+TensorRef rearranged(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, const Shape& sources) {
+  const std::int64_t inputs = tensor->shape()[axis];
+  const std::int64_t outputs = std::ssize(sources);
+  const auto follows = [&](const auto& pattern) {
+    return std::ranges::equal(sources, std::views::iota(std::int64_t{0}, outputs), {}, {}, pattern);
+  };
+  if (outputs % inputs == 0 && follows([&](std::int64_t i) { return i % inputs; })) {
+    return tiled(rewriter, tensor, axis, outputs / inputs);
+  }
+  // Every element some number of times, perhaps with fewer at the two ends.
+  const std::int64_t times = std::ranges::count(sources, inputs / 2);
+  const std::int64_t skipped = times - std::ranges::count(sources, 0);
+  if (times > 1 && skipped >= 0 && follows([&](std::int64_t i) { return (i + skipped) / times; })) {
+    return sliced(rewriter, repeated(rewriter, tensor, axis, times), axis, skipped, outputs);
+  }
+  // Otherwise, one slice for each run of evenly spaced sources.
+  Tensors runs;
+  for (std::int64_t start = 0, end = 0; start < outputs; start = end) {
+    const std::int64_t step = start + 1 < outputs ? sources[start + 1] - sources[start] : 1;
+    for (end = start + 1; step != 0 && end < outputs && sources[end] - sources[end - 1] == step;) {
+      ++end;
+    }
+    runs.push_back(sliced(rewriter, tensor, axis, sources[start], end - start, step == 0 ? 1 : step));
+  }
+  return joined(rewriter, runs, axis);
+}
+
 TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value) {
   return rewriter.constant(Array::filled(type, {1, 1, 1, 1}, value));
 }
@@ -143,7 +156,8 @@ TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value) {
 Shape grid_of(std::int64_t count) {
   // Blocks are at most 64 wide, and the larger NPUs work on two rows at once.
   const std::int64_t narrow = largest_factor(count, 64);
-  const std::int64_t width = narrow >= 8 && count / narrow <= longest_axis ? narrow : largest_factor(count, longest_axis);
+  const std::int64_t width =
+      narrow >= 8 && count / narrow <= longest_axis ? narrow : largest_factor(count, longest_axis);
   const std::int64_t height = largest_factor(count / width, longest_axis);
   return {count / width / height, height, width};
 }
@@ -173,19 +187,69 @@ TensorRef add_elementwise(Rewriter& rewriter, const npu::Kernel& kernel, Tensors
   return reshaped(rewriter, rewriter.add(kernel, std::move(inputs), std::move(output), std::move(note)), shape);
 }
 
-void replace_reshaped(Rewriter& rewriter, const Operation& visited, const TensorRef& value, Promise promise) {
-  const TensorType& type = visited.output()->type;
-  const bool can_stand_in = rewriter.is_new(value) && value->shape() == type.shape;
-  rewriter.replace(can_stand_in ? value : rewriter.add(view::Reshape{}, {value}, type), std::move(promise));
+std::int64_t largest_factor(std::int64_t count, std::int64_t limit) {
+  std::int64_t factor = std::clamp<std::int64_t>(count, 1, limit);
+  while (count % factor != 0) {
+    --factor;
+  }
+  return factor;
 }
 
-bool accepts_type(Rewriter& rewriter, const Operation& visited) {
-  const DataType type = visited.input()->element();
+TensorRef broadcast_to(Rewriter& rewriter, TensorRef tensor, const Shape& shape) {
+  tensor = reshaped(rewriter, tensor, extended(tensor->shape(), shape.size()));
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    tensor = tiled(rewriter, tensor, axis, tensor->shape()[axis] == shape[axis] ? 1 : shape[axis]);
+  }
+  return tensor;
+}
+
+TensorRef widened(Rewriter& rewriter, const TensorRef& tensor, std::int32_t zero, std::int32_t factor) {
+  // The constant has the tensor's own type, and its zero point makes up what that type cannot hold.
+  const DataType type = tensor->element();
+  const std::int64_t stored = std::min<std::int64_t>(factor, highest_of(type));
+  const npu::Kernel kernel{
+      .function = npu::Function::mul, .input_zero = zero, .input2_zero = static_cast<std::int32_t>(stored - factor)};
+  return add_elementwise(rewriter, kernel, {tensor, rewriter.constant(Array::filled(type, {}, stored))},
+                         {DataType::i32});
+}
+
+TensorRef rescaled(Rewriter& rewriter, const TensorRef& wide, Multiplier multiplier, const TensorType& output) {
+  // A 32-bit MUL only shifts, so the multiplier is its second operand.
+  const npu::Kernel kernel{.function = npu::Function::mul,
+                           .output_zero = output.quantization.zero(),
+                           .multipliers = {{1, multiplier.shift}}};
+  return add_elementwise(rewriter, kernel,
+                         {wide, rewriter.constant(Array::filled(DataType::i32, {}, multiplier.value))}, output);
+}
+
+TensorRef standing_for(Rewriter& rewriter, const Tensor& output, const TensorRef& value) {
+  return rewriter.is_new(value) && value->shape() == output.shape()
+             ? value
+             : rewriter.add(view::Reshape{}, {value}, output.type);
+}
+
+void replace_reshaped(Rewriter& rewriter, const Operation& visited, const TensorRef& value, Promise promise) {
+  rewriter.replace(standing_for(rewriter, *visited.output(), value), std::move(promise));
+}
+
+bool accepts_type(Rewriter& rewriter, const Operation& visited, std::size_t input) {
+  const DataType type = visited.input(input)->element();
   if (!is_quantized(type)) {
-    rewriter.decline({"data-type", fmt::format("it computes in {}, and the NPU takes int8, uint8 or int16", name_of(type)),
-                      "Quantise the model."});
+    rewriter.decline({"data-type",
+                      fmt::format("it computes in {}, and the NPU takes int8, uint8 or int16", name_of(type)),
+                      "Quantise this part of the model."});
   }
   return is_quantized(type);
+}
+
+bool accepts_moved_type(Rewriter& rewriter, const Operation& visited) {
+  const DataType type = visited.output()->element();
+  if (!is_quantized(type) && type != DataType::i32) {
+    rewriter.decline({"data-type", fmt::format("it moves {}, which the NPU does not compute with", name_of(type)),
+                      "Quantise this part of the model."});
+    return false;
+  }
+  return true;
 }
 
 }  // namespace npuscope::passes

@@ -21,8 +21,13 @@ TensorRef tiled(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, s
 // Each element `times` times in a row along `axis`.
 TensorRef repeated(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, std::int64_t times);
 
+// Position i along `axis` is position sources[i] of `tensor`.
+TensorRef rearranged(Rewriter& rewriter, const TensorRef& tensor, std::size_t axis, const Shape& sources);
+
 // A [1,1,1,1] constant.
 TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value);
+
+std::int64_t largest_factor(std::int64_t count, std::int64_t limit);
 
 // [N,H,W] for `count` independent positions, each within the NPU's limit if `count` has such factors.
 Shape grid_of(std::int64_t count);
@@ -31,11 +36,24 @@ Shape grid_of(std::int64_t count);
 TensorRef add_elementwise(Rewriter& rewriter, const npu::Kernel& kernel, Tensors inputs, TensorType output,
                           std::string note = {});
 
+// `tensor` with each axis of 1 repeated up to `shape`.
+TensorRef broadcast_to(Rewriter& rewriter, TensorRef tensor, const Shape& shape);
+
+// int32 values, less `zero`, times a small `factor`.
+TensorRef widened(Rewriter& rewriter, const TensorRef& tensor, std::int32_t zero, std::int32_t factor = 1);
+// int32 values times `multiplier`, rounded twice as TFLite does, with the output's zero point added.
+TensorRef rescaled(Rewriter& rewriter, const TensorRef& wide, Multiplier multiplier, const TensorType& output);
+
+// A new tensor that can replace `output`, with the elements of `value`.
+TensorRef standing_for(Rewriter& rewriter, const Tensor& output, const TensorRef& value);
+
 // Ends a rewrite with `value` in the shape of the visited operation's output.
 void replace_reshaped(Rewriter& rewriter, const Operation& visited, const TensorRef& value,
                       Promise promise = Promise::exact());
 
 // False, with the reason recorded, unless the operation's first input is int8, uint8 or int16.
-bool accepts_type(Rewriter& rewriter, const Operation& visited);
+bool accepts_type(Rewriter& rewriter, const Operation& visited, std::size_t input = 0);
+// The same for an operation that only moves its elements, and so may also have int32.
+bool accepts_moved_type(Rewriter& rewriter, const Operation& visited);
 
 }  // namespace npuscope::passes

@@ -23,6 +23,7 @@ struct Options {
   bool force_symmetric_int_weights = false;
   bool exact = false;
   std::vector<std::string> disabled_passes;
+  bool strip_float_io = false;      // drop the QUANTIZE after each float input and the DEQUANTIZE before each output
   std::vector<std::string> expose;  // inner tensors to add as outputs
 
   bool operator==(const Options&) const = default;

@@ -13,22 +13,37 @@ using namespace passes;
 Pipeline lowerings() {
   return {
       depthwise_to_convolution(),
+      tabulate_mul_max(),  // Before the multiplication is lowered, while the pair can still be read whole.
       tabulate(),
       lower_softmax(),
       lower_lstm(),
       lower_convolutions(),
+      lower_transposed_convolution(),
+      lower_matmul(),  // Before the next, which would refuse weights that are computed.
       lower_fully_connected(),
       lower_pools(),
       lower_reductions(),
+      lower_arg_max(),
       lower_arithmetic(),
+      lower_squared_difference(),
+      lower_requantize(),
+      lower_leaky_relu(),
+      lower_prelu(),
+      lower_resize_bilinear(),
+      lower_resampling(),
+      lower_joins(),
+      lower_slices(),
       lower_movement(),
+      fold_pad(),  // Before a folded stride hides the pad behind a reshape.
+      spread_dilation(),
+      fold_stride(),
+      split_stride(),
   };
 }
 
 Pipeline after_lowering() {
   return {
-      merge_reshapes(),  // First, so that the next two see through the reshapes that lowerings leave.
-      fold_pad(),
+      merge_reshapes(),  // First, so that fusion sees through the reshapes that lowerings leave.
       fuse_activations(),
       pad_to_copies(),
       backend::plan_storage(),  // Adds the last copies; from here on the operations are fixed.
@@ -58,7 +73,8 @@ Pipeline ethosu_pipeline(const Options& options) {
     pipeline.insert(pipeline.end(), part.begin(), part.end());
   }
   if (!unknown.empty()) {
-    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unknown.begin())), "`npuscope-cli passes` lists them.");
+    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unknown.begin())),
+                     "`npuscope-cli passes` lists them.");
   }
   return pipeline;
 }

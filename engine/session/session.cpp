@@ -10,6 +10,7 @@
 #include "formats/tflite/builtins.h"
 #include "formats/tflite/tflite.h"
 #include "operators/tfl/opaque.h"
+#include "session/interface.h"
 #include "session/pipeline.h"
 
 namespace npuscope {
@@ -17,7 +18,8 @@ namespace {
 
 bool has_streams(const Module& module) {
   return std::ranges::any_of(module.graphs, [](const Graph& graph) {
-    return std::ranges::any_of(graph.operations, [](const OperationRef& operation) { return tfl::is_ethosu(*operation); });
+    return std::ranges::any_of(graph.operations,
+                               [](const OperationRef& operation) { return tfl::is_ethosu(*operation); });
   });
 }
 
@@ -31,20 +33,9 @@ void check_options(const Options& options) {
   }
 }
 
-Module with_exposed(Module module, const std::vector<std::string>& names) {
-  Graph& graph = module.graphs.front();
-  for (const std::string& name : names) {
-    const TensorRef tensor = at("--expose", [&] { return find_tensor(graph, name); });
-    require(!tensor->constant, "--expose: {} is a constant", tensor->label());
-    if (std::ranges::count(graph.outputs, tensor) == 0) {
-      graph.outputs.push_back(tensor);
-    }
-  }
-  return module;
-}
-
 std::optional<std::string> resizing_note(const Graph& graph) {
-  const auto resizable = std::ranges::find_if(graph.inputs, [](const TensorRef& input) { return !input->signature.empty(); });
+  const auto resizable =
+      std::ranges::find_if(graph.inputs, [](const TensorRef& input) { return !input->signature.empty(); });
   if (resizable == graph.inputs.end()) {
     return std::nullopt;
   }
@@ -92,11 +83,13 @@ void Session::start() {
     if (compiled_) {
       const ethosu::Accelerator* own = streams_of(source_).front().stream.accelerator;
       if (!options_.accelerator.empty() && own != accelerator_) {
-        warnings.push_back(fmt::format("it was compiled for {}, which is used in place of {}", own->name, accelerator_->name));
+        warnings.push_back(
+            fmt::format("it was compiled for {}, which is used in place of {}", own->name, accelerator_->name));
       }
       accelerator_ = own;
     } else {
-      stage.step.module = with_exposed(source_, options_.expose);
+      stage.step.module =
+          with_exposed(options_.strip_float_io ? without_float_interface(source_) : source_, options_.expose);
     }
   });
   if (const std::optional<std::string> note = resizing_note(source_.main())) {
@@ -150,11 +143,13 @@ std::vector<std::string> Session::warnings() const {
   }
   if (const Plan* plan = stages_.back().step.plan.get()) {
     if (options_.accelerator.empty()) {
-      all.push_back(fmt::format("no --accelerator-config was given, so this is for {}, and runs on no other NPU", accelerator_->name));
+      all.push_back(fmt::format("no --accelerator-config was given, so this is for {}, and runs on no other NPU",
+                                accelerator_->name));
     }
     const std::optional<std::int64_t>& limit = memory_system_.arena_cache_size;
     if (limit && !memory_system_.dedicated_sram() && plan->arena_bytes > *limit) {
-      all.push_back(fmt::format("the arena needs {} bytes, more than the arena cache size of {}", *plan->arena_bytes, *limit));
+      all.push_back(
+          fmt::format("the arena needs {} bytes, more than the arena cache size of {}", *plan->arena_bytes, *limit));
     }
   }
   return all;

@@ -4,14 +4,27 @@
 
 namespace npuscope::npu {
 
-// The same values in other bytes. Unlike a kernel, it takes any rank, and any strides on both sides.
+// The same bytes in another place. Unlike a kernel, it takes any rank, and any strides on both sides.
+// With an output type that is wider, the input's last axis holds the pieces of each element, lowest first.
 struct Copy {
   [[nodiscard]] std::string_view name() const { return "npu.copy"; }
+
   [[nodiscard]] Shape infer(const Operation& operation) const {
-    require_same_element(*operation.input(), *operation.output());
-    return operation.input()->shape();
+    const Tensor& input = *operation.input();
+    const DataType output = operation.output()->element();
+    Shape shape = input.shape();
+    if (input.element() != output) {
+      require(!shape.empty() && shape.back() * size_of(input.element()) == size_of(output),
+              "the last axis of {} does not make one {}", type_text(input.type), name_of(output));
+      shape.pop_back();
+    }
+    require<Unsupported>(size_of(output) > 0, "it is not known here for type {}", name_of(output));
+    return shape;
   }
-  [[nodiscard]] Array evaluate(const Call& call) const { return call.value(); }
+
+  [[nodiscard]] Array evaluate(const Call& call) const {
+    return {call.output().element(), call.output().shape(), call.value().bytes};
+  }
 };
 
 }  // namespace npuscope::npu

@@ -21,7 +21,11 @@ Value apply(Binary::Kind kind, Value a, Value b) {
   switch (kind) {
     case Binary::Kind::add: return a + b;
     case Binary::Kind::sub: return a - b;
-    default: return a * b;
+    case Binary::Kind::mul: return a * b;
+    case Binary::Kind::maximum: return std::max(a, b);
+    case Binary::Kind::minimum: return std::min(a, b);
+    case Binary::Kind::squared_difference: return (a - b) * (a - b);
+    default: return a >= 0 ? a : a * b;
   }
 }
 
@@ -34,6 +38,18 @@ std::vector<std::int64_t> quantized_steps(const Call& call, Binary::Kind kind) {
       return scale((a - zero_a) * (b - zero_b), multiplier, Rounding::twice);
     });
   }
+  if (kind == Binary::Kind::prelu) {
+    const Multiplier positive = prelu_positive_scaling(call.operation);
+    const Multiplier negative = product_scaling(call.operation);
+    return combined<std::int64_t, std::int64_t>(call, [&](std::int64_t a, std::int64_t b) {
+      return scale(apply(kind, a - zero_a, b - zero_b), a >= zero_a ? positive : negative, Rounding::twice);
+    });
+  }
+  if (kind == Binary::Kind::maximum || kind == Binary::Kind::minimum) {
+    // TFLite compares the stored values, whatever their scales.
+    return combined<std::int64_t, std::int64_t>(
+        call, [&, zero = call.output().zero()](std::int64_t a, std::int64_t b) { return apply(kind, a, b) - zero; });
+  }
   const SumScaling scaling = sum_scaling(call.operation);
   return combined<std::int64_t, std::int32_t>(call, [&](std::int32_t a, std::int32_t b) {
     return scale(apply<std::int64_t>(kind, scale_as_tflite((a - zero_a) << scaling.headroom, scaling.first),
@@ -45,25 +61,33 @@ std::vector<std::int64_t> quantized_steps(const Call& call, Binary::Kind kind) {
 }  // namespace
 
 std::string_view Binary::name() const {
-  constexpr auto names = std::to_array<std::string_view>({"tfl.add", "tfl.sub", "tfl.mul"});
+  constexpr auto names = std::to_array<std::string_view>(
+      {"tfl.add", "tfl.sub", "tfl.mul", "tfl.maximum", "tfl.minimum", "tfl.squared_difference", "tfl.prelu"});
   return names.at(static_cast<std::size_t>(kind));
 }
 
 void Binary::fields(Fields& field) {
-  field("activation", activation, activation_names);
-  if (kind != Kind::mul) {
+  if (kind <= Kind::mul) {
+    field("activation", activation, activation_names);
+  }
+  if (kind <= Kind::sub) {
     field("pot_scale_int16", pot_scale_int16);
   }
 }
 
 Shape Binary::infer(const Operation& operation) const {
-  require_same_element(*operation.input(0), *operation.input(1));
-  if (operation.input()->element() == DataType::i32) {
-    require_same_element(*operation.input(), *operation.output());
+  const DataType type = operation.input()->element();
+  if (type == DataType::i32 || type == DataType::i64) {
+    require_same_element(*operation.input(0), *operation.output());
+    require_same_element(*operation.input(1), *operation.output());
+    require<Unsupported>(type == DataType::i32 || activation == Activation::none,
+                         "it is not known here for int64 with an activation");
     require<Unsupported>(operation.output()->type.quantization.empty(), "it is not known here for quantised int32");
   } else {
     require_activation_type(operation, 0);
-    require_activation_type(operation, 1);
+    if (kind != Kind::prelu || type != DataType::i16 || operation.input(1)->element() != DataType::i8) {
+      require_activation_type(operation, 1);
+    }
   }
   return broadcast(operation.input(0)->shape(), operation.input(1)->shape());
 }
@@ -73,6 +97,11 @@ Array Binary::evaluate(const Call& call) const {
     return activated(call, combined<float, float>(call, [&](float a, float b) { return apply(kind, a, b); }),
                      activation);
   }
+  if (call.input().element() == DataType::i64) {
+    __extension__ using Wide = __int128;
+    return call.result(combined<std::int64_t, std::int64_t>(
+        call, [&](std::int64_t a, std::int64_t b) { return static_cast<std::int64_t>(apply<Wide>(kind, a, b)); }));
+  }
   if (call.input().element() == DataType::i32) {
     const auto wrapped = [&](std::int64_t a, std::int64_t b) { return static_cast<std::int32_t>(apply(kind, a, b)); };
     return activated(call, combined<std::int64_t, std::int64_t>(call, wrapped), activation);
@@ -80,22 +109,35 @@ Array Binary::evaluate(const Call& call) const {
   return activated(call, quantized_steps(call, kind), activation);
 }
 
-SumScaling sum_scaling(const Operation& add_or_sub) {
-  const double first = add_or_sub.input(0)->scale();
-  const double second = add_or_sub.input(1)->scale();
+SumScaling sum_scaling(const Operation& operation) {
+  const double first = operation.input(0)->scale();
+  const double second = operation.input(1)->scale();
   const double common = 2 * std::max(first, second);
-  const int headroom = add_or_sub.input()->element() == DataType::i16 ? 15 : 20;
-  return {headroom, Multiplier::of(first / common), Multiplier::of(second / common),
-          Multiplier::of(common / std::ldexp(double{add_or_sub.output()->scale()}, headroom))};
+  const bool is_wide = operation.input()->element() == DataType::i16;
+  SumScaling scaling{is_wide ? 15 : 20, Multiplier::of(first / common), Multiplier::of(second / common)};
+  const double output = operation.output()->scale();
+  if (operation.op.as<Binary>()->kind == Binary::Kind::squared_difference) {
+    scaling.headroom = is_wide ? 0 : 7;
+    scaling.output = Multiplier::of(common * common / std::ldexp(output, 2 * scaling.headroom));
+  } else {
+    scaling.output = Multiplier::of(common / std::ldexp(output, scaling.headroom));
+  }
+  return scaling;
 }
 
-Multiplier product_scaling(const Operation& mul) {
-  const float first = mul.input(0)->scale();
-  const float second = mul.input(1)->scale();
-  const float output = mul.output()->scale();
-  // uint8 follows LiteRT, which works this out in float.
-  return Multiplier::of(mul.input()->element() == DataType::u8 ? first * second / output
-                                                               : double{first} * second / output);
+// In both of these uint8 follows LiteRT, which works in float.
+Multiplier product_scaling(const Operation& operation) {
+  const float first = operation.input(0)->scale();
+  const float second = operation.input(1)->scale();
+  const float output = operation.output()->scale();
+  return Multiplier::of(operation.input()->element() == DataType::u8 ? first * second / output
+                                                                     : double{first} * second / output);
+}
+
+Multiplier prelu_positive_scaling(const Operation& prelu) {
+  const float input = prelu.input()->scale();
+  const float output = prelu.output()->scale();
+  return Multiplier::of(prelu.input()->element() == DataType::u8 ? input / output : double{input} / output);
 }
 
 }  // namespace npuscope::tfl

@@ -7,10 +7,10 @@ namespace npuscope::tfl {
 
 // Arithmetic on two tensors that broadcast against each other.
 struct Binary {
-  enum class Kind : std::uint8_t { add, sub, mul };
+  enum class Kind : std::uint8_t { add, sub, mul, maximum, minimum, squared_difference, prelu };
 
   Kind kind = Kind::add;
-  Activation activation = Activation::none;
+  Activation activation = Activation::none;  // add, sub and mul
   bool pot_scale_int16 = true;
 
   [[nodiscard]] std::string_view name() const;
@@ -20,7 +20,7 @@ struct Binary {
   [[nodiscard]] Array evaluate(const Call& call) const;
 };
 
-// Before quantised values are added, each is raised by `headroom` bits and brought to a common scale.
+// Before quantised values are added or subtracted, each is raised by `headroom` bits and brought to a common scale.
 struct SumScaling {
   int headroom = 0;
   Multiplier first;
@@ -28,7 +28,10 @@ struct SumScaling {
   Multiplier output;
 };
 
-SumScaling sum_scaling(const Operation& add_or_sub);
-Multiplier product_scaling(const Operation& mul);
+// For add, sub and squared_difference.
+SumScaling sum_scaling(const Operation& operation);
+// For mul, and for the negative side of prelu.
+Multiplier product_scaling(const Operation& operation);
+Multiplier prelu_positive_scaling(const Operation& prelu);
 
 }  // namespace npuscope::tfl

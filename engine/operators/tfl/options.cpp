@@ -13,6 +13,7 @@ std::pair<float, float> real_range(Activation activation) {
     case Activation::relu: return {0, INFINITY};
     case Activation::relu_n1_to_1: return {-1, 1};
     case Activation::relu6: return {0, 6};
+    case Activation::relu_0_to_1: return {0, 1};
     default: return {-INFINITY, INFINITY};
   }
 }
@@ -42,7 +43,7 @@ Array activated(const Call& call, std::vector<float> values, Activation activati
 
 Array activated(const Call& call, std::vector<std::int64_t> values, Activation activation) {
   const Range range = activation_range(activation, call.output());
-  const std::int32_t zero = is_quantized(call.output().element()) ? call.output().zero() : 0;
+  const std::int32_t zero = call.output().zero();
   for (std::int64_t& value : values) {
     value = std::clamp(value + zero, range.low, range.high);
   }
@@ -53,7 +54,8 @@ kernels::Slide padded_slide(kernels::Slide slide, Padding padding, std::int64_t 
   require(slide.taps > 0 && slide.stride > 0 && slide.dilation > 0 && slide.span() < 1 << 30,
           "a kernel of {} with stride {} and dilation {} is not possible", slide.taps, slide.stride, slide.dilation);
   if (padding == Padding::same) {
-    const auto total = static_cast<int>(std::max<std::int64_t>(slide.inputs(divide_up(inputs, slide.stride)) - inputs, 0));
+    const auto total =
+        static_cast<int>(std::max<std::int64_t>(slide.inputs(divide_up(inputs, slide.stride)) - inputs, 0));
     slide.pad_before = total / 2;
     slide.pad_after = total - slide.pad_before;
   }

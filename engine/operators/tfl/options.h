@@ -13,7 +13,8 @@ namespace npuscope::tfl {
 enum class Padding : std::uint8_t { same, valid };
 inline constexpr auto padding_names = std::to_array<std::string_view>({"same", "valid"});
 
-enum class Activation : std::uint8_t { none, relu, relu_n1_to_1, relu6 };
+// The last is an operator of its own, and never an option in a file.
+enum class Activation : std::uint8_t { none, relu, relu_n1_to_1, relu6, relu_0_to_1 };
 inline constexpr auto activation_names = std::to_array<std::string_view>({"none", "relu", "relu_n1_to_1", "relu6"});
 
 struct Range {

@@ -1,5 +1,7 @@
 #include "passes/ethosu/constraints.h"
 
+#include "ethosu/unconfirmed.h"
+#include "operators/feature_maps.h"
 #include "passes/building.h"
 
 namespace npuscope::passes {
@@ -18,8 +20,10 @@ Tensors feature_maps(const npu::Kernel& kernel, const Operation& operation) {
 
 Verdict axis_lengths(const npu::Kernel& kernel, const Operation& operation) {
   for (const TensorRef& map : feature_maps(kernel, operation)) {
-    if (const std::int64_t longest = *std::max_element(map->shape().begin() + 1, map->shape().end()); longest > longest_axis) {
-      return Refusal{"axis-length", fmt::format("it has an axis of {}, and the NPU takes at most {}", longest, longest_axis),
+    if (const std::int64_t longest = *std::max_element(map->shape().begin() + 1, map->shape().end());
+        longest > longest_axis) {
+      return Refusal{"axis-length",
+                     fmt::format("it has an axis of {}, and the NPU takes at most {}", longest, longest_axis),
                      "Split the tensor along that axis."};
     }
   }
@@ -37,9 +41,10 @@ Verdict slides(const npu::Kernel& kernel, const Operation& /*operation*/) {
                      "Use a smaller dilation."};
     }
     if (std::max(slide.pad_before, slide.pad_after) > 127) {
-      return Refusal{"padding",
-                     fmt::format("it pads by {}, and the NPU by at most 127", std::max(slide.pad_before, slide.pad_after)),
-                     "Use a smaller kernel."};
+      return Refusal{
+          "padding",
+          fmt::format("it pads by {}, and the NPU by at most 127", std::max(slide.pad_before, slide.pad_after)),
+          "Use a smaller kernel."};
     }
     // Vela never emits a window that lies wholly in the padding, so its result is not known.
     if (std::max(slide.pad_before, slide.pad_after) >= slide.span() && kernel.upscale == ethosu::Upscale::none) {
@@ -76,8 +81,9 @@ Verdict zero_points(const npu::Kernel& kernel, const Operation& operation) {
   };
   const DataType input = operation.input()->element();
   const DataType output = operation.output()->element();
-  for (const auto& [zero, type] : {std::pair(kernel.input_zero, input), std::pair(kernel.input2_zero, input),
-                                   std::pair(kernel.output_zero, kernel.table.empty() ? output : kernel.table.index_type(output))}) {
+  for (const auto& [zero, type] :
+       {std::pair(kernel.input_zero, input), std::pair(kernel.input2_zero, input),
+        std::pair(kernel.output_zero, kernel.table.empty() ? output : kernel.table.index_type(output))}) {
     if (!fits(zero, type)) {
       return Refusal{"zero-point", fmt::format("the NPU does not take the zero point {} for {}", zero, name_of(type)),
                      "Quantise 16-bit tensors symmetrically."};
@@ -86,13 +92,16 @@ Verdict zero_points(const npu::Kernel& kernel, const Operation& operation) {
   return std::nullopt;
 }
 
-Verdict input_width(const npu::Kernel& kernel, const Operation& operation) {
-  const bool is_wide = operation.input()->element() == DataType::i32;
-  const bool is_bitwise = kernel.function >= Function::clz;
-  if (is_wide ? ethosu::is_elementwise(kernel.function) || kernel.function == Function::reduce_sum : !is_bitwise) {
+Verdict confirmed_use(const npu::Kernel& kernel, const Operation& operation) {
+  const Tensor& input = *operation.input();
+  const Tensor& output = *operation.output();
+  const std::optional<std::string> use = ethosu::unconfirmed_use(
+      {.arithmetic = kernel.arithmetic(input.element(), input.shape(), output.element(), output.shape()),
+       .extent = extent_of(output.shape())});
+  if (!use) {
     return std::nullopt;
   }
-  return Refusal{"data-type", fmt::format("{} does not take {}", kernel.name(), name_of(operation.input()->element())), ""};
+  return Refusal{"unconfirmed", fmt::format("it needs {}, whose result on the NPU is not known", *use), ""};
 }
 
 Verdict accumulators(const npu::Kernel& kernel, const Operation& operation) {
@@ -117,7 +126,8 @@ Verdict accumulators(const npu::Kernel& kernel, const Operation& operation) {
     const std::int64_t sum = std::transform_reduce(filter, filter + length, std::int64_t{0}, std::plus(),
                                                    [](int weight) { return std::abs(weight); });
     if (sum > largest_sum) {
-      return Refusal{"weight-sum", fmt::format("a filter's absolute weights sum to {}, and the NPU takes {}", sum, largest_sum),
+      return Refusal{"weight-sum",
+                     fmt::format("a filter's absolute weights sum to {}, and the NPU takes {}", sum, largest_sum),
                      "Split the layer's input channels."};
     }
   }
@@ -133,7 +143,7 @@ std::optional<Refusal> broken_constraint(const Operation& operation) {
     }
   }
   if (const auto* kernel = operation.op.as<npu::Kernel>()) {
-    for (const auto rule : {axis_lengths, slides, kernel_size, zero_points, input_width, accumulators}) {
+    for (const auto rule : {axis_lengths, slides, kernel_size, zero_points, accumulators, confirmed_use}) {
       if (Verdict refusal = rule(*kernel, operation)) {
         return refusal;
       }

@@ -1,6 +1,7 @@
 #include "operators/tfl/reduce.h"
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
+#include "passes/ethosu/rows.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
@@ -8,38 +9,13 @@ namespace {
 
 using npu::Function;
 
-// The input as [1, outer, reduced, inner], transposed first if the reduced axes are not neighbours.
-TensorRef gathered(Rewriter& rewriter, const TensorRef& input, const Shape& kept) {
-  const Shape& shape = input->shape();
-  Shape outer;
-  Shape reduced;
-  Shape inner;
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (kept[axis] != shape[axis]) {
-      outer.insert(outer.end(), inner.begin(), inner.end());
-      inner.clear();
-    }
-    (kept[axis] != shape[axis] ? reduced : inner).push_back(static_cast<std::int64_t>(axis));
-  }
-  Shape order;
-  Shape sizes{1};
-  for (const Shape& group : {outer, reduced, inner}) {
-    sizes.push_back(1);
-    for (const std::int64_t axis : group) {
-      order.push_back(axis);
-      sizes.back() *= shape[axis];
-    }
-  }
-  return reshaped(rewriter, transposed(rewriter, input, order), sizes);
-}
-
 // Sums axis 2 by a convolution whose weights are all 1.
 TensorRef add_sum(Rewriter& rewriter, const TensorRef& rows, npu::Kernel kernel, const TensorType& output) {
   const Shape& shape = rows->shape();
   const auto ones = [&](const Shape& weights) { return rewriter.constant(Array::filled(DataType::i8, weights, 1)); };
   if (shape[3] == 1) {
     kernel.function = Function::conv;
-    Shape pixels = grid_of(shape[1]);
+    Shape pixels = grid_of(shape[0] * shape[1]);
     pixels.push_back(shape[2]);
     return rewriter.add(kernel, {reshaped(rewriter, rows, pixels), ones({1, 1, 1, shape[2]})}, output);
   }
@@ -65,21 +41,11 @@ TensorRef lower_sum(Rewriter& rewriter, const Op<tfl::Reduce>& op, const TensorR
     const TensorRef sum = add_sum(rewriter, part, {.input_zero = input_zero}, wide);
     total = total ? rewriter.add(npu::Kernel{Function::add}, {total, sum}) : sum;
   }
-  const npu::Kernel rescale{.function = Function::mul, .output_zero = output_zero, .multipliers = {{1, multiplier.shift}}};
-  return rewriter.add(rescale, {total, scalar(rewriter, DataType::i32, multiplier.value)}, op.output()->type);
+  return rescaled(rewriter, total, multiplier, op.output()->type);
 }
 
-TensorRef lower_extreme(Rewriter& rewriter, TensorRef rows, bool minimum) {
-  // There is no minimum pool. Subtracting from the sum of the type's two ends reverses the order without saturating.
-  const auto mirrored = [&](const TensorRef& values) {
-    const DataType type = values->element();
-    const TensorRef ends = scalar(rewriter, type, lowest_of(type) + highest_of(type));
-    return minimum ? rewriter.add(npu::Kernel{Function::sub}, {ends, values}, {type}) : values;
-  };
-  rows = mirrored(rows);
-  npu::Kernel pool{Function::max_pool};
-  pool.window.x.taps = static_cast<int>(rows->shape()[2]);
-  return mirrored(rewriter.add(pool, {rows}));
+TensorRef lower_extreme(Rewriter& rewriter, const TensorRef& rows, bool minimum) {
+  return minimum ? mirrored(rewriter, row_maxima(rewriter, mirrored(rewriter, rows))) : row_maxima(rewriter, rows);
 }
 
 void lower(Rewriter& rewriter, const Op<tfl::Reduce>& op) {
@@ -88,7 +54,7 @@ void lower(Rewriter& rewriter, const Op<tfl::Reduce>& op) {
   }
   using Kind = tfl::Reduce::Kind;
   const Kind kind = op.attributes().kind;
-  const TensorRef rows = gathered(rewriter, op.input(), op.attributes().kept_shape(*op));
+  const TensorRef rows = as_rows(rewriter, op.input(), op.attributes().kept_shape(*op));
   replace_reshaped(rewriter, *op,
                    kind == Kind::mean || kind == Kind::sum ? lower_sum(rewriter, op, rows)
                                                            : lower_extreme(rewriter, rows, kind == Kind::min));

@@ -69,9 +69,14 @@ Step alone(const OperationRef& operation, const Module& module) {
 }
 
 Refusal no_lowering(const Operation& operation) {
+  if (operation.op.title() == "tfl.dequantize") {
+    return {"float-interface", "it gives float32, which the NPU cannot write",
+            "Convert the model with integer inputs and outputs, or compile with --strip-float-io."};
+  }
   const auto is_float = [](const TensorRef& tensor) { return tensor && tensor->element() == DataType::f32; };
   if (std::ranges::any_of(operation.inputs, is_float) && std::ranges::any_of(operation.outputs, is_float)) {
-    return {"data-type", "it computes in f32, and the NPU takes int8, uint8 or int16", "Quantise the model."};
+    return {"data-type", "it computes in f32, and the NPU takes int8, uint8 or int16",
+            "Quantise this part of the model."};
   }
   const auto* opaque = operation.op.as<tfl::Opaque>();
   if (opaque && !opaque->why.empty()) {

@@ -1,50 +1,71 @@
-#include <numeric>
+#include <utility>
 
 #include "numerics/tables.h"
 #include "operators/tfl/sigmoid.h"
+#include "operators/tfl/unary.h"
 #include "passes/building.h"
+#include "passes/ethosu/every_input.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
 namespace {
 
-// The table is the reference operator's own result for each of the 256 inputs, so it cannot differ from it.
-std::vector<std::int64_t> results_for_every_input(Operation operation) {
-  const auto over_every_value = [](const TensorRef& tensor) {
-    return share(Tensor{.type = {tensor->element(), {256}, tensor->type.quantization}});
-  };
-  operation.inputs = {over_every_value(operation.input())};
-  operation.outputs = {over_every_value(operation.output())};
-  std::vector<std::int64_t> inputs(256);
-  std::iota(inputs.begin(), inputs.end(), lowest_of(operation.input()->element()));
-  return evaluate(operation, {share(Array::of(operation.input()->element(), {256}, inputs))})[0]->as<std::int64_t>();
+npu::Kernel built_in(const tfl::Sigmoid& sigmoid, const Tensor& input) {
+  return {.multipliers = {sigmoid16_input_multiplier(input.scale(), sigmoid.is_tanh)},
+          .rounding = Rounding::natural,
+          .built_in = sigmoid.is_tanh ? ethosu::Activation::tanh : ethosu::Activation::sigmoid};
 }
 
-void lower(Rewriter& rewriter, const Op<tfl::Sigmoid>& op) {
-  if (!accepts_type(rewriter, *op)) {
+npu::TableMeaning meaning_of(const Operation& operation) {
+  const auto* unary = operation.op.as<tfl::Unary>();
+  const std::string name = operation.op.name().substr(4);
+  const Tensor& input = *operation.input();
+  const Tensor& output = *operation.output();
+  return {name == "logistic" ? "sigmoid" : name,
+          unary ? unary->alpha : 0,
+          input.scale(),
+          input.zero(),
+          output.scale(),
+          output.zero()};
+}
+
+bool has_steep_step(const std::vector<std::int64_t>& samples) {
+  return std::ranges::adjacent_find(samples, [](std::int64_t a, std::int64_t b) {
+           return !std::in_range<std::int16_t>(b - a);
+         }) != samples.end();
+}
+
+void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*options*/) {
+  const auto* sigmoid = operation->op.as<tfl::Sigmoid>();
+  const auto* unary = operation->op.as<tfl::Unary>();
+  if ((sigmoid == nullptr && unary == nullptr) || !accepts_type(rewriter, *operation)) {
     return;
   }
-  const Tensor& input = *op.input();
-  const Tensor& output = *op.output();
-  const bool is_tanh = op.attributes().is_tanh;
+  const TensorRef& input = operation->input();
   npu::Kernel kernel;
-  if (input.element() == DataType::i16) {
-    kernel.multipliers = {sigmoid16_input_multiplier(input.scale(), is_tanh)};
-    kernel.rounding = Rounding::natural;
-    kernel.built_in = is_tanh ? ethosu::Activation::tanh : ethosu::Activation::sigmoid;
+  if (input->element() != DataType::i16) {
+    kernel.table = {results_for_every_input({operation}, *input), meaning_of(*operation)};
+  } else if (sigmoid) {
+    kernel = built_in(*sigmoid, *input);
+  } else if (unary->kind > tfl::Unary::Kind::leaky_relu) {
+    kernel.table = {unary->table16(*operation), meaning_of(*operation)};
+    if (has_steep_step(kernel.table.entries)) {
+      rewriter.decline({"table-slope", "its table jumps by over 32767 between two samples, which TFLite's kernel wraps",
+                        "Use int8 here, or a larger output scale."});
+      return;
+    }
   } else {
-    kernel.table = {results_for_every_input(*op),
-                    {is_tanh ? "tanh" : "sigmoid", 0, input.scale(), input.zero(), output.scale(), output.zero()}};
+    return;
   }
-  replace_reshaped(rewriter, *op, add_elementwise(rewriter, kernel, {op.input()}, output.type));
+  replace_reshaped(rewriter, *operation, add_elementwise(rewriter, kernel, {input}, operation->output()->type));
 }
 
 }  // namespace
 
 Pass tabulate() {
   return {.name = "tabulate",
-          .summary = "Replaces each function of one value with a lookup table",
-          .run = for_each<tfl::Sigmoid>(lower)};
+          .summary = "Replaces each function of one value, such as sigmoid, tanh or hard-swish, with a lookup table",
+          .run = for_each_operation(lower)};
 }
 
 }  // namespace npuscope::passes

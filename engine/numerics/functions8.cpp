@@ -1,0 +1,65 @@
+#include "numerics/functions8.h"
+
+#include <gemmlowp/fixedpoint/fixedpoint.h>
+
+#include <bit>
+#include <cmath>
+
+#include "base/error.h"
+#include "numerics/multiplier.h"
+
+namespace npuscope {
+namespace {
+
+std::int64_t saturated16(std::int64_t value) { return std::clamp<std::int64_t>(value, -32768, 32767); }
+
+// value × the multiplier's mantissa, cut to 15 bits; its exponent is left to the caller.
+std::int64_t times_mantissa(std::int64_t value, Multiplier multiplier) {
+  return scale(value, {std::min<std::uint32_t>((multiplier.value + 0x8000) >> 16, 0x7FFF), 15}, Rounding::natural);
+}
+
+std::int32_t shifted_right(std::int64_t value, int bits) {
+  return gemmlowp::RoundingDivideByPOT(static_cast<std::int32_t>(value), bits);
+}
+
+}  // namespace
+
+std::int32_t hard_swish8(std::int32_t input, float input_scale, float output_scale) {
+  // x × gate, in 16-bit steps. The gate is x / 3 held to −1…1, then moved to 0…1.
+  const std::int64_t fine = input * 128;
+  const float fine_scale = input_scale / 128;
+  const Multiplier to_output = Multiplier::of(fine_scale / output_scale);
+  const Multiplier to_gate = Multiplier::of(fine_scale / (3.0F / 32768));
+  require(to_output.shift >= 31, "its input scale is over 128 times its output scale");
+
+  // The last doubling comes after the product, so that only a gate that is really out of range saturates.
+  const int exponent = 31 - to_gate.shift;
+  const std::int64_t third = exponent > 0
+                                 ? saturated16(2 * times_mantissa(saturated16(fine << (exponent - 1)), to_gate))
+                                 : shifted_right(times_mantissa(fine, to_gate), -exponent);
+  const std::int64_t gate = (third + 32768) >> 1;
+  return shifted_right(gate * times_mantissa(fine, to_output) / 32768, to_output.shift - 31);
+}
+
+std::int64_t inverse_sqrt8(std::int32_t input, float input_scale, float output_scale) {
+  using Fixed3 = gemmlowp::FixedPoint<std::int32_t, 3>;
+  constexpr int fraction_bits = 20;
+  std::int64_t inverse_root = 1 << fraction_bits;
+  if (input > 1) {
+    // Raised by whole powers of 4 to between 1/4 and 1, where five Newton-Raphson steps from 1 are enough.
+    const int fours = (std::countl_zero(static_cast<std::uint32_t>(input)) - 1) / 2 - 1;
+    const Fixed3 half_input = Fixed3::FromRaw(input << (2 * fours - 2));
+    const Fixed3 three_halves = Fixed3::FromRaw(3 << 27);
+    Fixed3 root = Fixed3::One();
+    for (int step = 0; step < 5; ++step) {
+      root = gemmlowp::Rescale<3>(three_halves * root - half_input * gemmlowp::Rescale<3>(root * root * root));
+    }
+    const auto half_root_two = gemmlowp::FixedPoint<std::int32_t, 0>::FromRaw(1518500250);
+    const auto mantissa = static_cast<std::uint32_t>((root * half_root_two).raw());
+    inverse_root = scale(1, {mantissa, 31 + 11 - fours - fraction_bits}, Rounding::twice);
+  }
+  const Multiplier to_output = Multiplier::of(1 / double{std::sqrt(input_scale) * output_scale});
+  return scale(inverse_root, {to_output.value, to_output.shift + fraction_bits}, Rounding::twice);
+}
+
+}  // namespace npuscope
