@@ -12,17 +12,27 @@ HANG_SECONDS = 600
 
 Result = TypeVar("Result")
 
+_is_child = False
+
 
 class PeerFailed(Exception):
     pass
 
 
 def isolated(function: Callable[[], Result]) -> Result:
+    """Calls from within `function` share its process."""
+    global _is_child
+    if _is_child:
+        try:
+            return function()
+        except (RuntimeError, ValueError) as error:
+            raise PeerFailed(repr(error)) from None
+
     # A fork keeps the imports, which take far longer than most calls.
     with tempfile.TemporaryFile() as answer, tempfile.TemporaryFile() as log:
         child = os.fork()
         if child == 0:
-            status = 1
+            _is_child, status = True, 1
             try:
                 faulthandler.disable()
                 signal.alarm(HANG_SECONDS)

@@ -9,7 +9,7 @@ from ai_edge_litert import schema_py_generated as schema
 
 import runtimes
 from arrays import Array
-from isolation import PeerFailed
+from isolation import PeerFailed, isolated
 from model_file import operator_name, write_model
 
 
@@ -65,10 +65,17 @@ def _evaluate(model: Any, operator: Any, values: dict[int, Array]) -> list[Array
         raise PeerFailed(f"{operator_name(model, operator)} {inputs[0].dtype}: {failure}") from None
 
 
-def reference_values(model: Any, inputs: Sequence[Array]) -> dict[int, Array]:
-    """By tensor index. Raises PeerFailed if neither peer runs one of the operators."""
+def _evaluate_all(model: Any, inputs: Sequence[Array]) -> dict[int, Array]:
     graph = model.subgraphs[0]
     values = dict(zip(graph.inputs, inputs, strict=True))
     for operator in graph.operators:
         values.update(zip(operator.outputs, _evaluate(model, operator, values), strict=True))
     return values
+
+
+def reference_values(model: Any, inputs: Sequence[Array]) -> dict[int, Array]:
+    """By tensor index. Raises PeerFailed if neither peer runs one of the operators."""
+    with suppress(PeerFailed):
+        return isolated(lambda: _evaluate_all(model, inputs))
+    # Slower, with a process for each call, so that LiteRT gets its turn where TFLite Micro aborts.
+    return _evaluate_all(model, inputs)

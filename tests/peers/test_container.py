@@ -1,5 +1,6 @@
 """The exported file against what TFLite Micro, its Ethos-U kernel and the driver require."""
 
+import math
 import struct
 
 import numpy as np
@@ -25,7 +26,7 @@ def arena_offsets(model):
 
 
 def byte_size(tensor):
-    return int(np.prod(tensor.shape)) * element_type(tensor).itemsize
+    return math.prod([] if tensor.shape is None else tensor.shape.tolist()) * element_type(tensor).itemsize
 
 
 def position_in_file(data, buffer):

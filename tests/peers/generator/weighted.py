@@ -65,7 +65,7 @@ def _parameters(draft: Draft, x: Tensor, shape: list[int], axis: int = 0) -> tup
         weights = draft.graph.constant(values.astype(np.int8), scales, axis=axis if len(scales) > 1 else 0)
 
     width = span(x) * scale * min(spread, 100) * math.sqrt(terms) * 1.5
-    if draft.chance(0.15):
+    if x.dtype != "uint8" and draft.chance(0.15):  # LiteRT's uint8 kernels need a bias.
         return weights, None, width
     bias_type = "int64" if x.dtype == "int16" and draft.chance(0.8) else "int32"
     bias = random.normal(0, width / (x.scale * scale) / 10, channels).astype(bias_type)
