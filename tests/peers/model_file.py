@@ -10,7 +10,7 @@ from ai_edge_litert import schema_py_generated as schema
 from arrays import Array
 
 TENSOR_TYPES = {name.lower(): code for name, code in vars(schema.TensorType).items() if name.isupper()}
-_TYPE_NAMES = {code: name for name, code in TENSOR_TYPES.items()}
+_TYPE_NAMES: dict[int, str] = {code: name for name, code in TENSOR_TYPES.items()}
 _OPERATOR_NAMES = {code: name for name, code in vars(schema.BuiltinOperator).items() if name.isupper()}
 
 

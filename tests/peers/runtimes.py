@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from tflite_micro.python.tflite_micro import runtime
 
@@ -25,7 +26,7 @@ def micro_sequence(model: bytes, frames: Sequence[Frame]) -> list[list[Array]]:
     """The outputs of each frame, with state carried over."""
 
     def run() -> list[list[Array]]:
-        count = len(read_model(model).subgraphs[0].outputs)
+        count = schema.Model.GetRootAs(model).Subgraphs(0).OutputsLength()
         interpreter = runtime.Interpreter.from_bytes(model, arena_size=ARENA_BYTES)
         outputs = []
         for inputs in frames:

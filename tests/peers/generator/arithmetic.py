@@ -50,10 +50,11 @@ def multiply_then_maximum(draft: Draft) -> None:
 def prelu(draft: Draft) -> None:
     x = draft.operand(2, 3, 4)
     shape = draft.one_of([x.shape[-1:], (1,) * (len(x.shape) - 2) + x.shape[-1:], x.shape[1:], (1,)])
-    values = draft.values(shape, x.dtype)
+    dtype = "int8" if x.dtype == "int16" else x.dtype  # as with weights
+    values = draft.values(shape, dtype)
     if draft.chance(0.2):
         values[...] = values.flat[0]
-    alpha = draft.graph.constant(values, draft.scale_near(1.5 / steps(x.dtype)), draft.zero_point(x.dtype))
+    alpha = draft.graph.constant(values, draft.scale_near(1.5 / steps(dtype)), draft.zero_point(dtype))
     draft.add("PRELU", [x, alpha], draft.result(x.shape, span(x)))
 
 
