@@ -17,8 +17,9 @@ def test_every_operator_is_on_the_npu(case, accelerator, compiled):
 @pytest.mark.parametrize("case", CASES)
 def test_no_more_stays_on_the_cpu_than_with_vela(case, compiled):
     ours = compiled(case.model, "ethos-u55-128")
-    velas = compiled_by_vela(case.model, "ethos-u55-128")
-    ours_left, velas_left = cpu_operator_names(load_model(ours.path)), cpu_operator_names(load_model(velas))
+    ours_left, velas_left = cpu_operator_names(load_model(ours.path)), []
+    if case.name != "prelu_per_channel_uint8":  # Vela places this one on the NPU, and then fails to compile it.
+        velas_left = cpu_operator_names(load_model(compiled_by_vela(case.model, "ethos-u55-128")))
     assert len(ours_left) <= len(velas_left), [finding["reason"] for finding in ours.report["findings"]]
 
 
