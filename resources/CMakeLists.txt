@@ -4,9 +4,9 @@ set_target_properties(make_example PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_C
 
 set(example ${CMAKE_CURRENT_BINARY_DIR}/example.tflite)
 add_custom_command(OUTPUT ${example} COMMAND make_example ${example} DEPENDS make_example)
-set_source_files_properties(${example} PROPERTIES QT_RESOURCE_ALIAS example.tflite)
+configure_file(bundled.qrc.in bundled.qrc)
 
 find_package(Qt6 REQUIRED COMPONENTS Core)
-add_library(npuscope_resources OBJECT)
+qt_add_resources(bundled ${CMAKE_CURRENT_BINARY_DIR}/bundled.qrc)
+add_library(npuscope_resources STATIC ${bundled})
 target_link_libraries(npuscope_resources PRIVATE Qt6::Core)
-qt_add_resources(npuscope_resources bundled PREFIX / FILES ${example} npuscope.svg)

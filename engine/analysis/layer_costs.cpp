@@ -1,5 +1,10 @@
 #include "analysis/layer_costs.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
 #include "base/text.h"
 
 namespace npuscope {

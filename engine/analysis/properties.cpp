@@ -1,5 +1,9 @@
 #include "analysis/properties.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+
 #include "base/text.h"
 #include "ethosu/disassemble.h"
 #include "operators/npu/kernel.h"

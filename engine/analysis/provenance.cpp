@@ -1,7 +1,6 @@
 #include "analysis/provenance.h"
 
 #include <algorithm>
-#include <ranges>
 
 namespace npuscope {
 namespace {

@@ -1,5 +1,6 @@
 #include "analysis/tensor_values.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"

@@ -1,5 +1,7 @@
 #include "window/panels/inspector.h"
 
+#include <fmt/format.h>
+
 #include <QBoxLayout>
 #include <QHeaderView>
 

@@ -1,5 +1,7 @@
 #include "window/panels/pass_log.h"
 
+#include <fmt/format.h>
+
 #include <QBoxLayout>
 #include <QHeaderView>
 

@@ -130,7 +130,7 @@ QLayout* GraphView::make_controls() {
   return row;
 }
 
-void GraphView::set_zoom(double zoom) {
+void GraphView::set_zoom(double zoom) const {
   before_.canvas->set_zoom(zoom);
   after_.canvas->set_zoom(zoom);
 }

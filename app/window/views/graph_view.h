@@ -39,7 +39,7 @@ class GraphView : public View {
   void show_selection(bool bring_into_view);
   void choose(const Canvas& canvas, std::size_t node);
   void choose_next(const std::function<bool(const Canvas&, std::size_t)>& matches);
-  void set_zoom(double zoom);
+  void set_zoom(double zoom) const;
 
   QComboBox* graphs_ = new QComboBox;
   QLineEdit* search_ = new QLineEdit;

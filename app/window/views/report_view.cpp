@@ -1,5 +1,7 @@
 #include "window/views/report_view.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "window/widgets/plain_text.h"
 

@@ -1,5 +1,7 @@
 #include "window/views/tables_view.h"
 
+#include <fmt/format.h>
+
 #include "base/text.h"
 #include "window/widgets/colours.h"
 #include "window/widgets/plain_text.h"

@@ -1,5 +1,7 @@
 #include "window/views/timeline_view.h"
 
+#include <fmt/format.h>
+
 #include <QSplitter>
 #include <QToolButton>
 

@@ -1,5 +1,7 @@
 #include "window/views/values_view.h"
 
+#include <fmt/format.h>
+
 #include <QHeaderView>
 #include <cmath>
 

@@ -61,11 +61,13 @@ void Grid::fit_as_list() {
   horizontalHeader()->setSectionResizeMode(0, QHeaderView::Stretch);
 }
 
-void Grid::on_row_chosen(std::function<void(int)> chosen) {
+void Grid::on_row_chosen(const std::function<void(int)>& chosen) {
   setSelectionBehavior(SelectRows);
   setSelectionMode(SingleSelection);
+  // A click on the row that show_row() marked changes no selection here, but is still a choice.
+  connect(this, &QTableView::clicked, this, [chosen](const QModelIndex& index) { chosen(index.row()); });
   connect(selectionModel(), &QItemSelectionModel::selectionChanged, this,
-          [this, chosen = std::move(chosen)](const QItemSelection& selected) {
+          [this, chosen](const QItemSelection& selected) {
             if (!is_showing_row_ && !selected.empty()) {
               chosen(selected.front().top());
             }

@@ -25,7 +25,7 @@ class Grid : public QTableView {
   // For a list: the first column takes the room that the others leave.
   void fit_as_list();
   // `chosen` hears only of the user's choices, not of show_row().
-  void on_row_chosen(std::function<void(int row)> chosen);
+  void on_row_chosen(const std::function<void(int row)>& chosen);
   // -1 for none.
   void show_row(int row);
 

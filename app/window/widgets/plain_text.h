@@ -7,7 +7,7 @@
 // Qt guesses whether a string is HTML, and a model's names may look like it. Text from a model goes through these.
 namespace npuscope::window {
 
-inline QString to_qt(std::string_view text) { return QString::fromUtf8(text.data(), std::ssize(text)); }
+inline QString to_qt(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
 
 // Wraps its text, and never widens the window.
 QLabel* plain_label(const char* object_name);
