@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "analysis/runtime_defects.h"
 #include "analysis/streams.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -95,6 +96,7 @@ void Session::start() {
   if (const std::optional<std::string> note = resizing_note(source_.main())) {
     warnings.push_back(*note);
   }
+  std::ranges::move(runtime_defects(source_), std::back_inserter(warnings));
   memory_system_ = ethosu::load_memory_system(*accelerator_, options_.config_files, options_.system_config,
                                               options_.memory_mode, warnings);
   if (options_.arena_cache_size) {

@@ -1,0 +1,74 @@
+#include "analysis/runtime_defects.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/tfl/accumulate.h"
+#include "operators/tfl/opaque.h"
+#include "operators/tfl/space_blocks.h"
+
+namespace npuscope {
+namespace {
+
+std::optional<std::string> kernel_defect(const Operation& operation) {
+  const TensorRef input = operation.optional_input(0);
+  if (!input || input->element() != DataType::i8 || input->zero() == 0) {
+    return std::nullopt;
+  }
+  const auto* blocks = operation.op.as<tfl::SpaceAndBatch>();
+  if (blocks && !blocks->to_space && operation.output()->size() > input->size()) {
+    return fmt::format(
+        "TFLite Micro pads with a value that it never sets, usually 0, and npuscope with the zero point {}, so a board "
+        "may give other results. Pad with an operator of its own",
+        input->zero());
+  }
+  if (operation.op.as<tfl::AddN>()) {
+    return fmt::format(
+        "TFLite Micro's sum is off by {} input steps, the zero point, and npuscope simulates that. Use a chain of ADD",
+        -input->zero());
+  }
+  return std::nullopt;
+}
+
+// The runtime reserves a planned variable only for as long as an operator still names it or the NPU's scratch.
+std::optional<std::string> exposed_variable(const Module& module) {
+  const Graph& graph = module.main();
+  if (graph.operations.empty() || tfl::is_ethosu(*graph.operations.back())) {
+    return std::nullopt;
+  }
+  const Operation& last = *graph.operations.back();
+  const auto offset_of = [&](const TensorRef& tensor) {
+    const bool is_planned = tensor && tensor->is_variable && module.arena_offsets.contains(tensor->id);
+    return is_planned ? module.arena_offsets.at(tensor->id) : -1;
+  };
+  for (const TensorRef& tensor : graph.tensors()) {
+    if (const std::int64_t offset = offset_of(tensor);
+        offset >= 0 && std::ranges::count(last.inputs, offset, offset_of) == 0) {
+      return fmt::format(
+          "the variable {} lies in the planned arena, where TFLite Micro may overwrite it with the scratch memory of a "
+          "later operator, such as {}. Compile its source with npuscope, which saves states last",
+          tensor->label(), last.label());
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<std::string> runtime_defects(const Module& module) {
+  std::vector<std::string> warnings;
+  for (const Graph& graph : module.graphs) {
+    for (const OperationRef& operation : graph.operations) {
+      if (const std::optional<std::string> defect = kernel_defect(*operation)) {
+        warnings.push_back(fmt::format("{}: {}", operation->label(), *defect));
+      }
+    }
+  }
+  if (std::optional<std::string> defect = exposed_variable(module)) {
+    warnings.push_back(std::move(*defect));
+  }
+  return warnings;
+}
+
+}  // namespace npuscope
