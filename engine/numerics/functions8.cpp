@@ -2,11 +2,11 @@
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 
-#include <bit>
 #include <cmath>
 
 #include "base/error.h"
 #include "numerics/multiplier.h"
+#include "numerics/normalization.h"
 
 namespace npuscope {
 namespace {
@@ -42,22 +42,9 @@ std::int32_t hard_swish8(std::int32_t input, float input_scale, float output_sca
 }
 
 std::int64_t inverse_sqrt8(std::int32_t input, float input_scale, float output_scale) {
-  using Fixed3 = gemmlowp::FixedPoint<std::int32_t, 3>;
   constexpr int fraction_bits = 20;
-  std::int64_t inverse_root = 1 << fraction_bits;
-  if (input > 1) {
-    // Raised by whole powers of 4 to between 1/4 and 1, where five Newton-Raphson steps from 1 are enough.
-    const int fours = (std::countl_zero(static_cast<std::uint32_t>(input)) - 1) / 2 - 1;
-    const Fixed3 half_input = Fixed3::FromRaw(input << (2 * fours - 2));
-    const Fixed3 three_halves = Fixed3::FromRaw(3 << 27);
-    Fixed3 root = Fixed3::One();
-    for (int step = 0; step < 5; ++step) {
-      root = gemmlowp::Rescale<3>(three_halves * root - half_input * gemmlowp::Rescale<3>(root * root * root));
-    }
-    const auto half_root_two = gemmlowp::FixedPoint<std::int32_t, 0>::FromRaw(1518500250);
-    const auto mantissa = static_cast<std::uint32_t>((root * half_root_two).raw());
-    inverse_root = scale(1, {mantissa, 31 + 11 - fours - fraction_bits}, Rounding::twice);
-  }
+  const Multiplier root = inverse_square_root(input);
+  const std::int64_t inverse_root = scale(1, {root.value, root.shift - fraction_bits}, Rounding::twice);
   const Multiplier to_output = Multiplier::of(1 / double{std::sqrt(input_scale) * output_scale});
   return scale(inverse_root, {to_output.value, to_output.shift + fraction_bits}, Rounding::twice);
 }

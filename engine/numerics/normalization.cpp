@@ -27,22 +27,6 @@ std::int32_t raised(std::int32_t positive, int bits) {
   return static_cast<std::int32_t>(std::min<std::int64_t>(std::int64_t{positive} << bits, INT32_MAX));
 }
 
-// 1 / sqrt(value), by five Newton-Raphson steps on the value scaled by a power of four to lie from 1/4 up to 1.
-Multiplier inverse_length(std::int32_t value) {
-  if (value <= 1) {
-    return {INT32_MAX, 31};
-  }
-  const int pairs = headroom_of(value) / 2 - 1;
-  const std::int32_t scaled = pairs < 0 ? value / 4 : value << 2 * pairs;
-  const Fixed<3> half = gemmlowp::SaturatingRoundingMultiplyByPOT<-1>(Fixed<3>::FromRaw(scaled / 2));
-  Fixed<3> root = Fixed<3>::One();
-  for (int step = 0; step < 5; ++step) {
-    const Fixed<3> cube = gemmlowp::Rescale<3>(root * root * root);
-    root = gemmlowp::Rescale<3>(Fixed<3>::FromRaw(3 << 27) * root - half * cube);
-  }
-  return {static_cast<std::uint32_t>((root * fraction(std::sqrt(0.5))).raw()), 42 - pairs};
-}
-
 // The natural logarithm of a value from 1 up. The value is taken by half octaves to r, near 2^-1/4, where a ratio of
 // two polynomials gives the rest.
 Fixed<5> logarithm(Fixed<12> value) {
@@ -67,6 +51,22 @@ Fixed<5> logarithm(Fixed<12> value) {
 
 }  // namespace
 
+// Five Newton-Raphson steps on the value scaled by a power of four to lie from 1/4 up to 1.
+Multiplier inverse_square_root(std::int32_t value) {
+  if (value <= 1) {
+    return {INT32_MAX, 31};
+  }
+  const int pairs = headroom_of(value) / 2 - 1;
+  const std::int32_t scaled = pairs < 0 ? value / 4 : value << 2 * pairs;
+  const Fixed<3> half = gemmlowp::SaturatingRoundingMultiplyByPOT<-1>(Fixed<3>::FromRaw(scaled / 2));
+  Fixed<3> root = Fixed<3>::One();
+  for (int step = 0; step < 5; ++step) {
+    const Fixed<3> cube = gemmlowp::Rescale<3>(root * root * root);
+    root = gemmlowp::Rescale<3>(Fixed<3>::FromRaw(3 << 27) * root - half * cube);
+  }
+  return {static_cast<std::uint32_t>((root * fraction(std::sqrt(0.5))).raw()), 42 - pairs};
+}
+
 std::int64_t scaled_quotient(std::int32_t dividend, std::int32_t divisor, Multiplier multiplier) {
   if (divisor < 0) {
     return scaled_quotient(-dividend, -divisor, multiplier);
@@ -83,7 +83,7 @@ std::int64_t scaled_quotient(std::int32_t dividend, std::int32_t divisor, Multip
 void l2_normalize8(std::span<std::int32_t> row) {
   const std::int64_t squares = std::inner_product(row.begin(), row.end(), row.begin(), std::int64_t{0});
   require<ExecutionFault>(squares <= INT32_MAX, "the squares of a row overflow TFLite's accumulator");
-  Multiplier multiplier = inverse_length(static_cast<std::int32_t>(squares));
+  Multiplier multiplier = inverse_square_root(static_cast<std::int32_t>(squares));
   multiplier.shift -= 7;
   for (std::int32_t& value : row) {
     value = static_cast<std::int32_t>(std::clamp<std::int64_t>(scale(value, multiplier, Rounding::twice), -128, 127));

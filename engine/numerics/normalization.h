@@ -8,6 +8,9 @@
 // TFLite's fixed-point ways to divide by a value that is known only at run time.
 namespace npuscope {
 
+// 1 / sqrt(value). It is 1 for 0.
+Multiplier inverse_square_root(std::int32_t value);
+
 // dividend / divisor × multiplier. The divisor is not zero.
 std::int64_t scaled_quotient(std::int32_t dividend, std::int32_t divisor, Multiplier multiplier);
 
