@@ -109,7 +109,7 @@ def sequence_input(graph: GraphBuilder, dtype: str, shape: list[int]) -> Tensor:
         ([1, 1, 7], 5, False, 0, 2**-12, "ethos-u55-32"),
         ([3, 5, 9], 17, False, 0.8, 2**-15, "ethos-u55-128"),
         ([5, 3, 9], 17, True, 10, 2**-9, "ethos-u65-512"),
-        ([2, 19, 40], 64, False, 0, 2**-14, "ethos-u55-256"),
+        ([2, 35, 40], 64, False, 0, 2**-14, "ethos-u55-256"),
         ([6, 1, 3], 1, True, 0, 0.0003, "ethos-u55-64"),
     ],
 )

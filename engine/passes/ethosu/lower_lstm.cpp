@@ -11,8 +11,9 @@ using npu::Function;
 using tfl::Lstm;
 
 constexpr std::int64_t longest_sequence = 4096;
-// The input's share of the gates is computed for several steps at once, to read its weights less often.
-constexpr std::int64_t most_bytes_ahead = 8192;
+// The input's share of the gates is computed for a run of steps at once, to read its weights less often. With this
+// many runs, the share takes no more memory than half of an int8 output.
+constexpr std::int64_t runs_of_steps = 16;
 // Along the depth of one convolution. The three that take a sigmoid lie together.
 constexpr std::array gate_order{Lstm::input_gate, Lstm::forget_gate, Lstm::output_gate, Lstm::cell_gate};
 
@@ -47,7 +48,7 @@ class Unroller {
     Projection of_input = projection(*op_.input(), Lstm::input_weights, scaling_.from_input);
     of_input.constants.push_back(stacked(Lstm::biases));
     const Projection of_hidden = projection(*hidden_, Lstm::recurrent_weights, scaling_.from_hidden);
-    const std::int64_t ahead = std::max<std::int64_t>(most_bytes_ahead / (4 * cell_->type.bytes()), 1);
+    const std::int64_t ahead = std::max<std::int64_t>(steps / runs_of_steps, 1);
     TensorRef from_input;
     Tensors outputs;
     for (step_ = 0; step_ < steps; ++step_) {
