@@ -207,6 +207,25 @@ def test_values_without_a_result_are_refused(case: Single, message: str, tmp_pat
         cli.run(case.write(tmp_path / "model.tflite"), case.values)
 
 
+def test_operands_computed_from_a_shape_count_as_constants(tmp_path: Path) -> None:
+    model = ModelBuilder()
+    graph = model.main
+    x = graph.input([1, 3, 4, 2], "int8", 0.05, -7)
+    shape, repeats = graph.tensor([4], "int32"), graph.tensor([4], "int32")
+    y = graph.tensor([1, 6, 4, 2], "int8", 0.05, -7)
+    graph.operator("SHAPE", [x], [shape], options("Shape", outType=TENSOR_TYPES["int32"]))
+    graph.operator("SUB", [shape, graph.integers([0, 1, 3, 1])], [repeats], options("Sub"))
+    graph.operator("TILE", [x, repeats], [y])
+    graph.output(y)
+    source, compiled = model.write(tmp_path / "source.tflite"), tmp_path / "compiled.tflite"
+    cli.compile_to(source, compiled)
+    assert operator_names(read_model(compiled.read_bytes())) == ["ethos-u"]
+    inputs = [steps(*x.shape).values]
+    for form in (source, compiled):
+        assert_same(cli.run(form, inputs), litert(source.read_bytes(), inputs))
+    assert cli.report("verify", source)["exact"]
+
+
 @pytest.mark.parametrize("case", corpus.select("computed_reshape_int8"))
 def test_shape_arithmetic_leaves_nothing_on_the_cpu(case: corpus.Case, tmp_path: Path) -> None:
     compiled = tmp_path / "compiled.tflite"

@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "formats/tflite/archive.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/static_values.h"
 #include "formats/tflite/tensors.h"
 #include "formats/tflite/tflite.h"
 #include "operators/registry.h"
@@ -113,7 +114,11 @@ class Reader {
       require(std::cmp_less(module_.next_operation_id, limits::operations), "it passes the limit of {} operators",
               limits::operations);
       Operation operation = at(fmt::format("operator {}", graph.operations.size()), [&] { return read_opaque(*op); });
-      at(operation.label(), [&] { recognise(operation, first_id, graph); });
+      at(operation.label(), [&] {
+        recognise(operation, first_id, graph);
+        retry_with_static_values(operation, first_id, graph);
+      });
+      static_values_.learn(operation);
       graph.operations.push_back(share(std::move(operation)));
     }
     graph.outputs = at("the list of outputs", [&] { return tensors_at(table.outputs()); });
@@ -187,6 +192,20 @@ class Reader {
       }
       opaque.why = error.cause();
       operation.op = std::move(opaque);
+    }
+  }
+
+  void retry_with_static_values(Operation& operation, int first_id, Graph& graph) {
+    const auto* opaque = operation.op.as<tfl::Opaque>();
+    if (opaque == nullptr || opaque->why.empty()) {
+      return;
+    }
+    Operation settled = operation;
+    if (static_values_.substitute(settled, module_.next_tensor_id)) {
+      recognise(settled, first_id, graph);
+      if (!settled.op.as<tfl::Opaque>()) {
+        operation = std::move(settled);
+      }
     }
   }
 
@@ -265,6 +284,7 @@ class Reader {
   std::vector<const wire::OperatorCode*> codes_;
   std::vector<int> first_ids_;  // of each graph's tensors, then one past the last
   Tensors tensors_;             // of the graph being read
+  StaticValues static_values_;
   std::int64_t constant_bytes_ = 0;
   Module module_;
 };
