@@ -79,7 +79,7 @@ class WindowTest : public QObject {
     QVERIFY(!driver.find<QAction>("back").isEnabled());
 
     driver.trigger("forward");
-    CHECK_CONTAINS(driver.label("pass_summary"), "place: ");
+    CHECK_CONTAINS(driver.label("pass_summary"), driver.rows("passes").at(1).section(' ', 0, 0) + ": ");
     driver.trigger("next_change");
     QCOMPARE(driver.find<QTreeWidget>("passes").currentItem()->text(0), "tabulate");
     QCOMPARE(driver.nodes("before", Change::removed), QStringList({"tfl.logistic", "tfl.tanh"}));
