@@ -116,8 +116,10 @@ class Sweep {
 
 std::optional<Sweep> sweep_for(const Rewrite& rewrite, Tensors inputs) {
   const auto is_elementwise = [](const OperationRef& operation) { return operation->op.traits().elementwise; };
+  // An input that only one side reads was computed from the others, and cannot vary on its own.
   if (inputs.empty() || inputs.size() > 2 || !std::ranges::all_of(rewrite.removed, is_elementwise) ||
-      free_inputs(rewrite.removed, rewrite.before).size() != inputs.size()) {
+      free_inputs(rewrite.removed, rewrite.before).size() != inputs.size() ||
+      free_inputs(rewrite.added, rewrite.after).size() != inputs.size()) {
     return std::nullopt;
   }
   std::ranges::stable_sort(inputs, std::greater(), &Tensor::size);

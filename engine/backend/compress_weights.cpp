@@ -8,7 +8,6 @@ namespace {
 
 Step run(const Step& step, const PassContext& context, Record& record) {
   Plan plan = *step.plan;
-  std::int64_t plain_bytes = 0;
   std::int64_t compressed_bytes = 0;
   const Task* previous = nullptr;
   for (Task& task : plan.tasks) {
@@ -19,18 +18,19 @@ Step run(const Step& step, const PassContext& context, Record& record) {
       continue;
     }
     const ethosu::WeightLayout layout = ethosu::weight_layout(kernel_of(plan, task));
-    if (previous && previous->operation == task.operation && ethosu::weight_layout(kernel_of(plan, *previous)) == layout) {
+    if (previous && previous->operation == task.operation &&
+        ethosu::weight_layout(kernel_of(plan, *previous)) == layout) {
       task.weights = previous->weights;
       continue;
     }
     task.weights = std::make_shared<const ethosu::EncodedWeights>(at(operation.label(), [&] {
-      return ethosu::encode_weights(context.accelerator, layout, kernel->weights(operation), kernel->scale_records(operation));
+      return ethosu::encode_weights(context.accelerator, layout, kernel->weights(operation),
+                                    kernel->scale_records(operation));
     }));
-    plain_bytes += operation.input(1)->size();
     compressed_bytes += std::ssize(task.weights->weights[0]) + std::ssize(task.weights->weights[1]);
     previous = &task;
   }
-  record.outcome = previous ? fmt::format("{} to {}", size_text(plain_bytes), size_text(compressed_bytes)) : "no weights";
+  record.outcome = previous ? size_text(compressed_bytes) : "no weights";
   return {step.module, std::make_shared<const Plan>(std::move(plan))};
 }
 

@@ -22,6 +22,7 @@ Pass lower_arithmetic();
 Pass lower_requantize();
 Pass lower_leaky_relu();
 Pass lower_prelu();
+Pass lower_rsqrt();
 Pass lower_squared_difference();
 Pass lower_arg_max();
 Pass lower_matmul();

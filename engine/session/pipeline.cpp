@@ -29,6 +29,7 @@ Pipeline lowerings() {
       lower_requantize(),
       lower_leaky_relu(),
       lower_prelu(),
+      lower_rsqrt(),
       lower_resize_bilinear(),
       lower_resampling(),
       lower_joins(),

@@ -24,9 +24,7 @@ Shape Requantize::infer(const Operation& operation) const {
 }
 
 Multiplier Requantize::multiplier(const Operation& operation) const {
-  const float input = operation.input()->scale();
-  const float output = operation.output()->scale();
-  return Multiplier::of(kind == Kind::quantize ? double{input} / output : input / output);
+  return Multiplier::of(double{operation.input()->scale()} / operation.output()->scale());
 }
 
 Array Requantize::evaluate(const Call& call) const {

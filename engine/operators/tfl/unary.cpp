@@ -2,7 +2,7 @@
 
 #include <numbers>
 
-#include "numerics/functions8.h"
+#include "numerics/functions.h"
 #include "numerics/tables.h"
 #include "operators/checks.h"
 #include "operators/tfl/mapping.h"
@@ -39,14 +39,14 @@ float real_value(const Unary& unary, float x) {
   }
 }
 
-// The function that TFLite puts in a table. Outside their domain, log and rsqrt give an end of the output's range.
+// The function that TFLite puts in a table. Outside its domain, log gives the output's lowest value.
 std::function<float(float)> tabulated(const Unary& unary, const Tensor& output) {
-  const std::int64_t end = unary.kind == Kind::log ? lowest_of(output.element()) : highest_of(output.element());
+  const std::int64_t end = lowest_of(output.element());
   return [unary, beyond = output.scale() * static_cast<float>(end - output.zero())](float x) {
     if (unary.kind == Kind::elu && x < 0) {
       return std::exp(x) - 1;
     }
-    return x <= 0 && (unary.kind == Kind::log || unary.kind == Kind::rsqrt) ? beyond : real_value(unary, x);
+    return x <= 0 && unary.kind == Kind::log ? beyond : real_value(unary, x);
   };
 }
 
@@ -96,12 +96,12 @@ Shape Unary::infer(const Operation& operation) const {
 }
 
 Multiplier Unary::positive_slope(const Operation& operation) const {
-  return Multiplier::of(operation.input()->scale() / operation.output()->scale());
+  return Multiplier::of(double{operation.input()->scale()} / operation.output()->scale());
 }
 
 Multiplier Unary::negative_slope(const Operation& operation) const {
   return kind == Kind::leaky_relu
-             ? Multiplier::of(std::abs(operation.input()->scale() * alpha / operation.output()->scale()))
+             ? Multiplier::of(std::abs(double{operation.input()->scale()} * alpha / operation.output()->scale()))
              : positive_slope(operation);
 }
 
@@ -126,7 +126,7 @@ Array Unary::evaluate(const Call& call) const {
   if (kind <= Kind::leaky_relu) {
     return evaluate_lines(*this, call);
   }
-  if (input.element() == DataType::i16) {
+  if (input.element() == DataType::i16 && kind != Kind::rsqrt) {
     const std::vector<std::int64_t> table = table16(call.operation);
     return map_quantized(call, [&](std::int32_t stored) { return interpolate(table, stored); });
   }
@@ -140,7 +140,7 @@ Array Unary::evaluate(const Call& call) const {
     return map_quantized(call, [&](std::int32_t stored) {
       return stored <= input.zero()
                  ? highest_of(output.element())
-                 : output.zero() + inverse_sqrt8(stored - input.zero(), input.scale(), output.scale());
+                 : output.zero() + inverse_sqrt(stored - input.zero(), input.scale(), output.scale());
     });
   }
   return map_through_reals(call, tabulated(*this, output));

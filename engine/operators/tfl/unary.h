@@ -40,7 +40,7 @@ struct Unary {
   // abs, neg and leaky_relu are a line on each side of zero. These are the magnitudes of the two slopes, in steps.
   [[nodiscard]] Multiplier positive_slope(const Operation& operation) const;
   [[nodiscard]] Multiplier negative_slope(const Operation& operation) const;
-  // What the 16-bit exp, log and rsqrt interpolate.
+  // What the 16-bit exp and log interpolate.
   [[nodiscard]] std::vector<std::int64_t> table16(const Operation& operation) const;
 };
 

@@ -16,10 +16,11 @@ inline TensorRef scaled_half(Rewriter& rewriter, const TensorRef& input, Multipl
   return add_elementwise(rewriter, kernel, {input}, {DataType::i16});
 }
 
-// False, with the reason recorded, if halves that saturate at 16 bits could not reach both ends of `output`.
-inline bool halves_reach(Rewriter& rewriter, const Tensor& output) {
-  if (output.element() == DataType::i16 && output.zero() != 0) {
-    rewriter.decline({"zero-point", fmt::format("its int16 output has the zero point {}", output.zero()),
+// False, with the reason recorded, for int16 with a zero point: 16-bit steps would saturate before it does.
+inline bool is_symmetric(Rewriter& rewriter, const Tensor& tensor) {
+  if (tensor.element() == DataType::i16 && tensor.zero() != 0) {
+    rewriter.decline({"zero-point",
+                      fmt::format("the int16 tensor {} has the zero point {}", tensor.label(), tensor.zero()),
                       "Quantise 16-bit tensors symmetrically."});
     return false;
   }

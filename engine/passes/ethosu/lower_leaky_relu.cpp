@@ -12,7 +12,7 @@ using npu::Function;
 void lower(Rewriter& rewriter, const Op<tfl::Unary>& op) {
   using Kind = tfl::Unary::Kind;
   const tfl::Unary& unary = op.attributes();
-  if (unary.kind > Kind::leaky_relu || !is_quantized(op.input()->element()) || !halves_reach(rewriter, *op.output())) {
+  if (unary.kind > Kind::leaky_relu || !is_quantized(op.input()->element()) || !is_symmetric(rewriter, *op.output())) {
     return;
   }
   const TensorRef& input = op.input();

@@ -19,8 +19,8 @@ TensorRef wide_slopes(Rewriter& rewriter, const TensorRef& slopes) {
 
 void lower(Rewriter& rewriter, const Op<tfl::Binary>& op) {
   if (op.attributes().kind != tfl::Binary::Kind::prelu || !accepts_type(rewriter, *op) ||
-      !halves_reach(rewriter, *op.input(0)) || !halves_reach(rewriter, *op.input(1)) ||
-      !halves_reach(rewriter, *op.output())) {
+      !is_symmetric(rewriter, *op.input(0)) || !is_symmetric(rewriter, *op.input(1)) ||
+      !is_symmetric(rewriter, *op.output())) {
     return;
   }
   const TensorRef positive = scaled_half(rewriter, op.input(), tfl::prelu_positive_scaling(*op), Half::positive);

@@ -47,7 +47,7 @@ void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*o
     kernel.table = {results_for_every_input({operation}, *input), meaning_of(*operation)};
   } else if (sigmoid) {
     kernel = built_in(*sigmoid, *input);
-  } else if (unary->kind > tfl::Unary::Kind::leaky_relu) {
+  } else if (unary->kind == tfl::Unary::Kind::exp || unary->kind == tfl::Unary::Kind::log) {
     kernel.table = {unary->table16(*operation), meaning_of(*operation)};
     if (has_steep_step(kernel.table.entries)) {
       rewriter.decline({"table-slope", "its table jumps by over 32767 between two samples, which TFLite's kernel wraps",

@@ -1,4 +1,4 @@
-#include "numerics/functions8.h"
+#include "numerics/functions.h"
 
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 
@@ -41,12 +41,14 @@ std::int32_t hard_swish8(std::int32_t input, float input_scale, float output_sca
   return shifted_right(gate * times_mantissa(fine, to_output) / 32768, to_output.shift - 31);
 }
 
-std::int64_t inverse_sqrt8(std::int32_t input, float input_scale, float output_scale) {
-  constexpr int fraction_bits = 20;
+Multiplier inverse_sqrt_multiplier(float input_scale, float output_scale) {
+  return Multiplier::of(std::ldexp(1 / (std::sqrt(double{input_scale}) * output_scale), -inverse_sqrt_fraction_bits));
+}
+
+std::int64_t inverse_sqrt(std::int32_t input, float input_scale, float output_scale) {
   const Multiplier root = inverse_square_root(input);
-  const std::int64_t inverse_root = scale(1, {root.value, root.shift - fraction_bits}, Rounding::twice);
-  const Multiplier to_output = Multiplier::of(1 / double{std::sqrt(input_scale) * output_scale});
-  return scale(inverse_root, {to_output.value, to_output.shift + fraction_bits}, Rounding::twice);
+  const std::int64_t inverse_root = scale(1, {root.value, root.shift - inverse_sqrt_fraction_bits}, Rounding::twice);
+  return scale(inverse_root, inverse_sqrt_multiplier(input_scale, output_scale), Rounding::twice);
 }
 
 }  // namespace npuscope
