@@ -1,0 +1,171 @@
+#include <gmock/gmock.h>
+
+#include "operators/npu/kernel.h"
+#include "session/pipeline.h"
+#include "support/graphs.h"
+#include "support/models.h"
+
+namespace npuscope {
+namespace {
+
+using ::testing::HasSubstr;
+using testing::small_classifier;
+
+// The usual pipeline, with `tamper` applied to what one pass returns.
+Pipeline with_fault(const std::string& name, const std::function<void(Step&, Record&)>& tamper) {
+  Pipeline pipeline = ethosu_pipeline();
+  Pass& pass = *std::ranges::find(pipeline, name, &Pass::name);
+  pass.run = [tamper, run = pass.run](const Step& step, const PassContext& context, Record& record) {
+    Step result = run(step, context, record);
+    tamper(result, record);
+    return result;
+  };
+  return pipeline;
+}
+
+// Changes the kernel that the pass added last, in its graph and in its record alike.
+Pipeline with_wrong_kernel(const std::string& name, const std::function<void(npu::Kernel&, Promise&)>& change) {
+  return with_fault(name, [change](Step& step, Record& record) {
+    Rewrite& rewrite = record.rewrites.back();
+    OperationRef& added = *std::ranges::find_if(
+        rewrite.added, [](const OperationRef& operation) { return operation->op.as<npu::Kernel>() != nullptr; });
+    Operation wrong = *added;
+    npu::Kernel kernel = *wrong.op.as<npu::Kernel>();
+    change(kernel, rewrite.promise);
+    wrong.op = kernel;
+    const OperationRef right = std::exchange(added, share(wrong));
+    std::ranges::replace(step.module.graphs[0].operations, right, added);
+  });
+}
+
+Pipeline with_wrong_plan(const std::string& name, const std::function<void(Plan&)>& change) {
+  return with_fault(name, [change](Step& step, Record&) {
+    Plan plan = *step.plan;
+    change(plan);
+    step.plan = std::make_shared<const Plan>(plan);
+  });
+}
+
+Verification verified(const std::string& text, Pipeline pipeline, const std::vector<double>& input = {}) {
+  Session session = testing::session_of(text, std::move(pipeline));
+  session.run_all();
+  const Graph& graph = session.stages().front().step.module.main();
+  auto frames = seeded_frames(graph);
+  if (!input.empty()) {
+    frames[0][0] = share(Array::of(DataType::i8, graph.inputs[0]->shape(), input));
+  }
+  return verify(session.stages(), frames);
+}
+
+constexpr std::string_view doubling = R"(
+    %x = input : i8[1,1,4,1] scale 1
+    %r = tfl.relu %x
+    %w = constant : i8[1,1,1,1] scale 0.5 = [4]
+    %y = tfl.conv_2d %r, %w : i8[1,1,4,1] scale 1 name "double"
+    output %y)";
+
+TEST(Verify, NamesThePassTheOperatorAndTheFirstElementOfAWrongMultiplier) {
+  const Verification result =
+      verified(std::string(doubling),
+               with_wrong_kernel("lower-convolutions",
+                                 [](npu::Kernel& kernel, Promise&) { kernel.multipliers[0].value += 1U << 24; }),
+               {1, 5, 40, 60});
+  ASSERT_TRUE(result.breach);
+  EXPECT_EQ(result.breach->pass, "lower-convolutions");
+  EXPECT_EQ(result.breach->source->id, 1);
+  EXPECT_EQ(
+      result.breach->message,
+      "pass lower-convolutions: operator 1 (tfl.conv_2d 'double'): the rewrite promised to be exact, and does not "
+      "hold: in 'double', element [0,0,2,0] is 81, not 80 (2 of 4 differ, by up to 2).");
+}
+
+TEST(Verify, TriesEveryInputOfATable) {
+  const Verification result = verified(
+      testing::model_of("i8[1] scale 0.05", "%y = tfl.tanh %x : i8[1] scale 0.0078125"),
+      with_wrong_kernel("tabulate", [](npu::Kernel& kernel, Promise&) { kernel.table.entries[128 + 17] += 1; }), {0});
+  ASSERT_TRUE(result.breach);
+  EXPECT_THAT(result.breach->message, HasSubstr("does not hold for 'x' = 17"));
+}
+
+TEST(Verify, TriesEveryPairOfABroadcastSum) {
+  const std::string text =
+      testing::model_of("i8[3,2] scale 1", "%b = input : i8[2] scale 1\n%y = tfl.add %x, %b : i8[3,2] scale 2");
+  // Only −128 + −128 and −128 + −127 reach the lowest value.
+  const Verification result = verified(
+      text, with_wrong_kernel("lower-arithmetic", [](npu::Kernel& kernel, Promise&) { kernel.clamp = {-127, 127}; }));
+  ASSERT_TRUE(result.breach);
+  EXPECT_THAT(result.breach->message, HasSubstr("'x' = -12"));
+}
+
+TEST(Verify, HoldsAnInexactRewriteToItsBound) {
+  const auto off_by = [](int steps) {
+    return verified(small_classifier(),
+                    with_wrong_kernel("lower-convolutions", [steps](npu::Kernel& kernel, Promise& promise) {
+                      kernel.output_zero += steps;
+                      promise = Promise::within(1, "for the test");
+                    }));
+  };
+  const Verification within = off_by(1);
+  EXPECT_FALSE(within.breach);
+  EXPECT_FALSE(within.exact);
+  EXPECT_EQ(off_by(2).breach.value().pass, "lower-convolutions");
+}
+
+TEST(Verify, CatchesAChangeThatThePassDidNotRecord) {
+  Pipeline pipeline =
+      with_wrong_kernel("lower-pools", [](npu::Kernel& kernel, Promise&) { kernel.multipliers[0].shift += 1; });
+  Pass& pass = *std::ranges::find(pipeline, "lower-pools", &Pass::name);
+  pass.run = [run = pass.run](const Step& step, const PassContext& context, Record&) {
+    Record hidden;
+    return run(step, context, hidden);
+  };
+  EXPECT_THAT(verified(small_classifier(), pipeline).breach.value().message,
+              HasSubstr("pass lower-pools: operator 4 (tfl.average_pool_2d 'pooled'): the step departs"));
+}
+
+TEST(Verify, NamesAStaleRead) {
+  const Verification result = verified(small_classifier(), with_wrong_plan("allocate", [](Plan& plan) {
+                                         // The input is still needed by the add, after the convolution has written its
+                                         // own buffer.
+                                         plan.buffers[plan.tasks[1].outputs[0].buffer].address =
+                                             plan.buffers[0].address;
+                                       }));
+  EXPECT_THAT(
+      result.breach.value().message,
+      ::testing::ContainsRegex("pass allocate: .*it reads 'x' at address [0-9]+, which 'gate' has overwritten"));
+}
+
+TEST(Verify, MissesNoTableLoad) {
+  const Verification result =
+      verified(small_classifier(), with_wrong_plan("schedule", [](Plan& plan) {
+                 std::erase_if(plan.tasks, [](const Task& task) { return task.kind == Task::Kind::load_table; });
+               }));
+  EXPECT_THAT(result.breach.value().message, ::testing::ContainsRegex("pass schedule: .*its table is not in slot"));
+}
+
+TEST(Verify, ExecutesTheBytesThatAreExported) {
+  const Verification result = verified(
+      small_classifier(), with_fault("emit", [](Step& step, Record&) {
+        Bytes file = step.program->file;
+        const Bytes& records = step.plan->tasks[1].weights->scales[0];
+        std::ranges::search(file, records)[1] ^= 0x40;
+        step.program = std::make_shared<const Program>(*Session("altered", file).stages().front().step.program);
+      }));
+  EXPECT_THAT(result.breach.value().message,
+              ::testing::ContainsRegex("pass emit: operator 1 .* departs from the plan"));
+}
+
+TEST(Verify, SaysWhatItCouldNotCheckAndChecksTheRest) {
+  const std::string text = testing::model_of("i8[8] scale 0.1", R"(
+    %u = tfl.opaque %x {builtin = "custom", custom_code = "Mine"} : i8[8] scale 0.1
+    %y = tfl.mul %u, %u)");
+  const Verification result = verified(text, ethosu_pipeline());
+  EXPECT_FALSE(result.breach);
+  EXPECT_THAT(result.not_checked, ::testing::ElementsAre("operator 0 (custom.Mine 'u')"));
+  EXPECT_TRUE(
+      verified(text, with_wrong_kernel("lower-arithmetic", [](npu::Kernel& kernel, Promise&) { ++kernel.output_zero; }))
+          .breach);
+}
+
+}  // namespace
+}  // namespace npuscope

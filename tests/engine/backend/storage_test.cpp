@@ -1,0 +1,60 @@
+#include <gmock/gmock.h>
+
+#include "ethosu/accelerator.h"
+#include "support/graphs.h"
+#include "support/models.h"
+
+namespace npuscope {
+namespace {
+
+using testing::expect_exact_on_npu;
+using testing::model_of;
+
+std::int64_t copies_in(const std::string& body) {
+  const Session session = expect_exact_on_npu(model_of("i8[1,4,4,8] scale 0.1", body));
+  return std::ranges::count(session.stages().back().step.module.main().operations, "npu.copy",
+                            [](const OperationRef& operation) { return operation->op.name(); });
+}
+
+TEST(Storage, KernelsWriteStraightIntoAConcatenationAndReadASliceInPlace) {
+  EXPECT_EQ(copies_in(R"(
+    %axis = constant : i32[] = [3]
+    %a, %b = tfl.split %axis, %x {parts = 2} : i8[1,4,4,4] scale 0.1, i8[1,4,4,4] scale 0.1
+    %sum = tfl.add %a, %b
+    %gap = tfl.sub %a, %b
+    %y = tfl.concatenation %sum, %gap {axis = 3})"),
+            0);
+}
+
+TEST(Storage, ATensorHasOnlyOnePlace) {
+  EXPECT_EQ(copies_in("%a = tfl.relu %x\n%y = tfl.concatenation %a, %a, %x {axis = 1}"), 2);
+}
+
+TEST(Storage, AnOutputIsReshapedForFreeUnlessNothingWroteIt) {
+  EXPECT_EQ(copies_in("%a = tfl.relu %x\n%y = tfl.reshape %a : i8[128] scale 0.1"), 0);
+  EXPECT_EQ(copies_in("%y = tfl.reshape %x : i8[128] scale 0.1"), 1);
+}
+
+TEST(Storage, TransposedChannelsAreCopiedForAKernel) {
+  EXPECT_EQ(copies_in("%o = constant : i32[4] = [0,2,1,3]\n%t = tfl.transpose %x, %o\n%y = tfl.relu %t"), 0);
+  EXPECT_EQ(copies_in("%o = constant : i32[4] = [0,3,1,2]\n%t = tfl.transpose %x, %o\n%y = tfl.relu %t"), 1);
+}
+
+TEST(Backend, MoreTablesThanSlotsWorkOnEveryAccelerator) {
+  std::string body = "%t0 = tfl.add %x, %x\n";
+  for (int i = 1; i <= 20; ++i) {
+    body += fmt::format("%t{} = tfl.leaky_relu %t{} {{alpha = {}}}\n", i, i - 1, 0.9 + 0.02 * (i % 10));
+  }
+  body += "%s = tfl.softmax %t20 : i8[2,8] scale 0.00390625 zero -128\n%y = tfl.leaky_relu %s {alpha = 0.9}";
+  for (const ethosu::Accelerator& accelerator : ethosu::accelerators()) {
+    expect_exact_on_npu(model_of("i8[2,8] scale 0.1", body), {.accelerator = std::string(accelerator.name)});
+  }
+}
+
+TEST(Backend, TheSameModelGivesTheSameBytes) {
+  const auto file = [] { return testing::session_of(testing::small_classifier()).run_all().step.program->file; };
+  EXPECT_EQ(file(), file());
+}
+
+}  // namespace
+}  // namespace npuscope
