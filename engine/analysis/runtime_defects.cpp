@@ -13,6 +13,10 @@ namespace {
 
 std::optional<std::string> kernel_defect(const Operation& operation) {
   const TensorRef input = operation.optional_input(0);
+  if (operation.stays_on_cpu && operation.op.name() == "tfl.relu6" && input->type != operation.output()->type) {
+    return "TFLite Micro ignores its output's quantisation, and npuscope does not, so a board gives other results. "
+           "Let it run on the NPU";
+  }
   if (!input || input->element() != DataType::i8 || input->zero() == 0) {
     return std::nullopt;
   }

@@ -96,7 +96,6 @@ void Session::start() {
   if (const std::optional<std::string> note = resizing_note(source_.main())) {
     warnings.push_back(*note);
   }
-  std::ranges::move(runtime_defects(source_), std::back_inserter(warnings));
   memory_system_ = ethosu::load_memory_system(*accelerator_, options_.config_files, options_.system_config,
                                               options_.memory_mode, warnings);
   if (options_.arena_cache_size) {
@@ -132,7 +131,7 @@ const Stage& Session::run_all(const Progress& progress) {
 }
 
 std::vector<std::string> Session::warnings() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = runtime_defects(stages_.back().step.module);
   for (const Stage& stage : stages_) {
     all.insert(all.end(), stage.record.warnings.begin(), stage.record.warnings.end());
     for (const Rewrite& rewrite : stage.record.rewrites) {

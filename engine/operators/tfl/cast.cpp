@@ -1,5 +1,6 @@
 #include "operators/tfl/cast.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "operators/checks.h"

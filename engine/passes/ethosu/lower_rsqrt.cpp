@@ -3,7 +3,7 @@
 #include "passes/ethosu/halves.h"
 #include "passes/passes.h"
 
-// A 16-bit table would be thousands of steps out near zero, so this follows inverse_sqrt() kernel by kernel.
+// A 16-bit table would be thousands of steps out near zero, so this follows inverse_square_root() kernel by kernel.
 namespace npuscope::passes {
 namespace {
 

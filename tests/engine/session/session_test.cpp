@@ -18,6 +18,17 @@ TEST(Session, SaysWhenItChoseTheTarget) {
   EXPECT_THAT(session.warnings(), Contains(HasSubstr("this is for ethos-u55-256")));
 }
 
+TEST(Session, WarnsOfARelu6ThatTheCpuWouldGetWrong) {
+  const auto warnings_with = [](const std::vector<std::string>& ignored) {
+    Session session = session_of(testing::model_of("i8[4] scale 0.1", "%y = tfl.relu6 %x : i8[4] scale 0.2"),
+                                 {.accelerator = "ethos-u55-32", .ignore_ops = ignored});
+    session.run_all();
+    return session.warnings();
+  };
+  EXPECT_THAT(warnings_with({"RELU6"}), Contains(HasSubstr("ignores its output's quantisation")));
+  EXPECT_THAT(warnings_with({}), ::testing::IsEmpty());
+}
+
 TEST(Session, KnowsACompiledFileAndItsTarget) {
   const Session compiled("compiled",
                          session_of(small_classifier(), {.accelerator = "ethos-u65-512"}).run_all().step.program->file);

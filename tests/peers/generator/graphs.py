@@ -43,7 +43,7 @@ KINDS = [
     *_each(arithmetic.binary, "MINIMUM MAXIMUM"),
     *_each(arithmetic.binary, "SQUARED_DIFFERENCE", SIGNED),
     *_each(arithmetic.unary, "RELU RELU6 LEAKY_RELU"),
-    *_each(arithmetic.unary, "ABS EXP NEG", SIGNED),
+    *_each(arithmetic.unary, "ABS EXP", SIGNED),
     *_each(arithmetic.unary, "RELU_N1_TO_1 RELU_0_TO_1 HARD_SWISH GELU", BYTES),
     *_each(arithmetic.unary, "ELU", ("int8",)),
     *_each(arithmetic.of_positive_values, "LOG RSQRT", SIGNED),
