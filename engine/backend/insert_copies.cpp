@@ -118,11 +118,11 @@ Module with_states_saved_last(Module module) {
 
 }  // namespace
 
-Module insert_copies(const Module& source, Record& record) {
-  const Module module = with_states_saved_last(source);
-  CopyInserter inserter(module.main());
+Module insert_copies(const Module& module, Record& record) {
+  const Module ordered = with_states_saved_last(module);
+  CopyInserter inserter(ordered.main());
   return Rewriter::run(
-      module, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); }, record);
+      ordered, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); }, record);
 }
 
 }  // namespace npuscope::backend

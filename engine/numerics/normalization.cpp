@@ -37,7 +37,7 @@ Fixed<5> logarithm(Fixed<12> value) {
   const auto r = Fixed<0>::FromRaw(std::min(by_half_octaves, raised(value.raw(), lowered_headroom)));
   const int quarter_octaves = std::max(45 - 4 * headroom, 47 - 4 * lowered_headroom);
 
-  const double root = std::sqrt(std::sqrt(2.0));
+  const double root = std::sqrt(std::numbers::sqrt2);
   const Fixed<0> centre = fraction(1 / root);
   const Fixed<0> mean = gemmlowp::RoundingHalfSum(r, centre);
   const Fixed<0> d = (r - centre) + (r - centre);

@@ -26,7 +26,7 @@ void StaticValues::learn(const Operation& operation) {
   for (const TensorRef& input : operation.inputs) {
     values.push_back(value_of(input));
   }
-  const bool has_operands = operation.op.as<tfl::ShapeOf>() || std::ranges::count(values, nullptr) == 0;
+  const bool has_operands = operation.op.as<tfl::ShapeOf>() != nullptr || std::ranges::count(values, nullptr) == 0;
   if (!has_operands || operation.op.traits().has_effects || !std::ranges::all_of(operation.outputs, is_small)) {
     return;
   }

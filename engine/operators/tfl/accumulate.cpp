@@ -1,5 +1,6 @@
 #include "operators/tfl/accumulate.h"
 
+#include <algorithm>
 #include <set>
 
 #include "operators/checks.h"
@@ -103,7 +104,7 @@ Array Product::evaluate(const Call& call) const {
     return reduced<float>(call, 1, std::multiplies());
   }
   // Unsigned, so that it wraps.
-  return reduced<std::int64_t>(call, 1, std::multiplies<std::uint64_t>());
+  return reduced<std::int64_t>(call, 1, [](std::uint64_t a, std::uint64_t b) { return a * b; });
 }
 
 }  // namespace npuscope::tfl

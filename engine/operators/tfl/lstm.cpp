@@ -1,5 +1,6 @@
 #include "operators/tfl/lstm.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -58,8 +59,6 @@ struct GateSums {
 };
 
 struct FloatCell {
-  using Value = float;
-
   float clip = 0;
 
   static float sigmoid(float x) { return x < -9 ? std::exp(x) : 1 / (1 + std::exp(-x)); }
@@ -109,7 +108,7 @@ std::vector<Value> shifted(std::vector<Value> values, const Tensor& tensor, int 
   return values;
 }
 
-template <class Cell, class Value = typename Cell::Value>
+template <class Value, class Cell>
 std::vector<Array> run(const Call& call, bool time_major, const Cell& arithmetic) {
   const auto without_zero = [&](int input) { return shifted(call.value(input).as<Value>(), call.input(input), -1); };
   std::array<std::vector<Value>, gates> input_weights;
@@ -190,10 +189,10 @@ std::vector<Shape> Lstm::infer(const Operation& operation) const {
 std::vector<Array> Lstm::evaluate(const Call& call) const {
   const Tensor& hidden = call.input(hidden_state);
   if (hidden.element() == DataType::f32) {
-    return run(call, time_major, FloatCell{cell_clip});
+    return run<float>(call, time_major, FloatCell{cell_clip});
   }
   const Range range{lowest_of(hidden.element()) - hidden.zero(), highest_of(hidden.element()) - hidden.zero()};
-  return run(call, time_major, IntegerCell{lstm_scaling(*this, call.operation), range});
+  return run<std::int64_t>(call, time_major, IntegerCell{lstm_scaling(*this, call.operation), range});
 }
 
 LstmScaling lstm_scaling(const Lstm& lstm, const Operation& operation) {

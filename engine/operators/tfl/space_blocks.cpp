@@ -1,5 +1,7 @@
 #include "operators/tfl/space_blocks.h"
 
+#include <algorithm>
+
 #include "kernels/movement.h"
 #include "operators/checks.h"
 

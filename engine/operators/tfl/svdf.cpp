@@ -1,5 +1,6 @@
 #include "operators/tfl/svdf.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "numerics/multiplier.h"

@@ -52,7 +52,7 @@ std::optional<Refusal> held_back(const Operation& operation, const std::set<int>
   for (const Tensors& tensors : {operation.inputs, operation.outputs}) {
     for (const TensorRef& tensor : tensors) {
       if (tensor && variables.contains(tensor->id) && operation.op.family() == "tfl" &&
-          !operation.op.as<tfl::Opaque>()) {
+          operation.op.as<tfl::Opaque>() == nullptr) {
         return Refusal{"shared-state", fmt::format("the variable {} is not its alone to update", tensor->label()),
                        "Give each recurrent layer states of its own, and read only its output."};
       }
