@@ -58,11 +58,14 @@ Reply verify_model(const Arguments& arguments) {
     reply.line("{:26} {}", verdict.pass, verdict_text(verdict));
   }
   for (const std::string& operation : result.not_checked) {
-    reply.line("not checked: {} cannot be simulated, so what follows it ran on stand-in values", operation);
+    reply.line("not checked: {} cannot be simulated on these inputs, so what follows it ran on stand-in values",
+               operation);
   }
   if (result.breach) {
     reply.json["breach"] = breach_json(*result.breach);
     reply.line("{}", result.breach->message);
+  } else if (!result.not_checked.empty()) {
+    reply.line("Every pass keeps its promise, but the model's own outputs were not checked.");
   } else if (result.exact) {
     reply.line("Every step and the command stream equal the reference kernels, bit for bit, on these inputs.");
   } else {

@@ -11,11 +11,21 @@
 namespace npuscope {
 namespace {
 
+bool has_narrow_bias(const Operation& operation) {
+  const std::string name = operation.op.name();
+  const TensorRef bias = operation.optional_input(name == "tfl.transpose_conv" ? 3 : 2);
+  return (name == "tfl.transpose_conv" || name == "tfl.depthwise_conv_2d") && bias != nullptr &&
+         bias->element() == DataType::i32 && operation.output()->element() == DataType::i16;
+}
+
 std::optional<std::string> kernel_defect(const Operation& operation) {
   const TensorRef input = operation.optional_input(0);
   if (operation.stays_on_cpu && operation.op.name() == "tfl.relu6" && input->type != operation.output()->type) {
     return "TFLite Micro ignores its output's quantisation, and npuscope does not, so a board gives other results. "
            "Let it run on the NPU";
+  }
+  if (operation.stays_on_cpu && has_narrow_bias(operation)) {
+    return "TFLite Micro reads its int32 bias as int64, so a board gives other results. Let it run on the NPU";
   }
   if (!input || input->element() != DataType::i8 || input->zero() == 0) {
     return std::nullopt;

@@ -17,14 +17,12 @@ class Verifier {
 
   Verification verify() && {
     result_.exact = is_exact(stages_);
-    for (const Graph& graph : stages_.front().step.module.graphs) {
-      for (const OperationRef& operation : graph.operations) {
-        if (operation->op.as<tfl::Opaque>() && !tfl::is_ethosu(*operation)) {
-          result_.not_checked.push_back(operation->label());
-        }
-      }
-    }
     previous_ = run(stages_.front().step);
+    std::set<std::string> stood_in;
+    for (const Inference& inference : previous_) {
+      stood_in.insert(inference.stood_in.begin(), inference.stood_in.end());
+    }
+    result_.not_checked.assign(stood_in.begin(), stood_in.end());
     for (std::size_t index = 1; index < stages_.size() && !result_.breach; ++index) {
       const Stage& stage = stages_[index];
       progress_.report("Verifying " + stage.pass, index, stages_.size());

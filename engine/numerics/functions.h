@@ -10,7 +10,6 @@ namespace npuscope {
 std::int32_t hard_swish8(std::int32_t input, float input_scale, float output_scale);
 
 inline constexpr int inverse_sqrt_fraction_bits = 20;
-inline constexpr std::int32_t half_root_two = 1518500250;  // with 31 fraction bits
 
 // From 1 / √input, with inverse_sqrt_fraction_bits, to output steps.
 Multiplier inverse_sqrt_multiplier(float input_scale, float output_scale);

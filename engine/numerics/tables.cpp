@@ -15,7 +15,8 @@ using ActivationInput = gemmlowp::FixedPoint<std::int32_t, activation_integer_bi
 
 template <class Function>
 std::int32_t saturating_activation(std::int32_t input, float input_scale, const Function& function) {
-  const Multiplier multiplier = Multiplier::of(std::ldexp(double{input_scale}, 31 - activation_integer_bits));
+  const Multiplier multiplier =
+      Multiplier::of(std::min(std::ldexp(double{input_scale}, 31 - activation_integer_bits), 0x1p31 - 1));
   const std::int32_t radius = input_radius(activation_integer_bits, multiplier);
   if (std::abs(input) >= radius) {
     return input <= -radius ? -128 : 127;
@@ -46,7 +47,8 @@ Multiplier sigmoid16_input_multiplier(float input_scale, bool for_tanh) {
   // TFLite takes a scale this close to 2^-12 (for tanh, also to 2^-11) to be that power of two.
   const float logarithm = std::log2(input_scale);
   const int exponent = static_cast<int>(std::round(logarithm));
-  if (std::abs(logarithm - static_cast<float>(exponent)) < 1e-3F && (exponent == -12 || (for_tanh && exponent == -11))) {
+  if (std::abs(logarithm - static_cast<float>(exponent)) < 1e-3F &&
+      (exponent == -12 || (for_tanh && exponent == -11))) {
     return {3U << (exponent + 12), 0};
   }
   const double real = double{input_scale} * sigmoid16_input_unit;
@@ -79,7 +81,7 @@ std::vector<std::int64_t> interpolation_table(const std::function<float(float)>&
     const float sample = std::round(steps_at(left));
     const float chord_middle = std::round((steps_at(first + static_cast<float>(i + 1) * interval) + sample) / 2);
     const float sag = chord_middle - std::round(steps_at(left + interval / 2));
-    table.push_back(saturated(sample - std::round(sag / 2)));
+    table.push_back(saturated(std::isfinite(sag) ? sample - std::round(sag / 2) : sample));
   }
   table.push_back(saturated(std::round(steps_at(last))));
   return table;

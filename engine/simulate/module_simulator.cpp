@@ -75,6 +75,7 @@ std::vector<ArrayRef> ModuleSimulator::run_operation(const Operation& operation,
       depth_ = depth;
     }
   }
+  stood_in_.insert(operation.label());
   // The seed depends on the operands, so that a wrong operand still shows downstream.
   std::uint64_t seed = 0;
   for (const ArrayRef& operand : operands) {
@@ -193,6 +194,7 @@ void ModuleSimulator::start_inference(const Progress& progress) {
   progress_ = progress;
   depth_ = 0;
   calls_ = 0;
+  stood_in_.clear();
 }
 
 Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) {
@@ -208,6 +210,7 @@ Inference ModuleSimulator::run(const std::vector<ArrayRef>& inputs, Keep keep, c
   for (const TensorRef& variable : variables_) {
     variable_values_[variable->id] = read({}, *variable);
   }
+  inference.stood_in = stood_in_;
   return inference;
 }
 

@@ -37,6 +37,7 @@ class ModuleSimulator final : public Simulator, public Host {
   Values variable_values_;
   std::map<std::string, ArrayRef> persistent_;
   std::map<int, ethosu::Executor> executors_;  // by operation id
+  std::set<std::string> stood_in_;
   Progress progress_;
   int depth_ = 0;
   int calls_ = 0;

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "base/progress.h"
@@ -24,6 +26,7 @@ struct Inference {
   // These two are filled for Keep::everything.
   Values tensors;
   std::vector<KernelOutput> kernels;
+  std::set<std::string> stood_in;  // the labels of operations whose results are stand-ins; not filled by a plan
 };
 
 enum class Keep : std::uint8_t { outputs, everything };

@@ -1,6 +1,7 @@
 """The right value of every tensor: each operator alone, in TFLite Micro where it has the kernel, else in LiteRT."""
 
 import copy
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -47,12 +48,30 @@ def _micro_is_wrong(model: Any, operator: Any) -> bool:
             return True
     if name == "STRIDED_SLICE" and operator.builtinOptions.newAxisMask:
         return True
+    if name in ("DEPTHWISE_CONV_2D", "TRANSPOSE_CONV") and y.type == schema.TensorType.INT16:
+        biases = [index for index in operator.inputs[3 if name == "TRANSPOSE_CONV" else 2 :] if index >= 0]
+        return any(tensors[index].type == schema.TensorType.INT32 for index in biases)  # It reads them as int64.
     if name in ("QUANTIZE", "DEQUANTIZE"):
         return False
     return schema.TensorType.UINT8 in (x.type, y.type) or y.type == schema.TensorType.INT64
 
 
+def _overflows(model: Any, operator: Any) -> bool:
+    """Where both peers' C++ has no defined result."""
+    tensors, name = model.subgraphs[0].tensors, operator_name(model, operator)
+    x, y = tensors[operator.inputs[0]], tensors[operator.outputs[0]]
+    if x.type != schema.TensorType.INT16:
+        return False
+    if name == "EXP":  # Past the largest float, the table is NaN cast to an integer.
+        return bool(x.quantization.scale[0] * 2**15 - math.log(y.quantization.scale[0]) > 87)
+    if name in ("RELU", "RELU6", "LEAKY_RELU", "ABS", "QUANTIZE"):  # The input is shifted left in 32 bits.
+        return bool(x.quantization.scale[0] / y.quantization.scale[0] >= 2**15)
+    return False
+
+
 def _evaluate(model: Any, operator: Any, values: dict[int, Array]) -> list[Array]:
+    if _overflows(model, operator):
+        raise PeerFailed(f"{operator_name(model, operator)} int16: the peers overflow")
     single, fed = alone(model, operator)
     data = write_model(single)
     inputs = [values[index] for index in fed]

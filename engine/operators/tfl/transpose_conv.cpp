@@ -56,11 +56,7 @@ Shape TransposeConv::infer(const Operation& operation) const {
   const Shape& weights = operation.input(1)->shape();
   require(weights[3] == input[3], "the weights have {} input channels, but {} has {}", weights[3],
           operation.input(2)->label(), input[3]);
-  const WeightedOperands all = operands(operation);
-  all.check(weights[0]);
-  if (all.bias && all.input->element() == DataType::i16) {
-    require_element(*all.bias, {DataType::i64});
-  }
+  operands(operation).check(weights[0]);
   static_cast<void>(window(operation));
   // TFLite Micro takes the size from the output, not from the first input.
   return {input[0], operation.output()->shape()[1], operation.output()->shape()[2], weights[0]};

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "numerics/functions.h"
 #include "operators/tfl/unary.h"
 #include "passes/ethosu/halves.h"
@@ -46,7 +48,7 @@ TensorRef inverse_root(Arithmetic32& add, const TensorRef& value) {
         add(Function::sub, {add.fixed_product(root, add.constant(3 << 27)), add.fixed_product(half_input, cube)});
     root = add(Function::mul, {next, add.constant(8)});
   }
-  const TensorRef mantissa = add.fixed_product(root, add.constant(half_root_two));
+  const TensorRef mantissa = add.fixed_product(root, add.constant(std::llround(std::ldexp(std::sqrt(0.5), 31))));
   return add(Function::shr,
              {mantissa, add(Function::sub, {add.constant(31 + 11 - inverse_sqrt_fraction_bits), fours})});
 }

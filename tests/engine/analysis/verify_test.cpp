@@ -155,6 +155,13 @@ TEST(Verify, ExecutesTheBytesThatAreExported) {
               ::testing::ContainsRegex("pass emit: operator 1 .* departs from the plan"));
 }
 
+TEST(Verify, SaysWhereAnOperatorHadNoResult) {
+  const std::string text = testing::model_of(
+      "i8[2] scale 1", "%i = constant : i32[1] = [1]\n%n = tfl.cast %x : i32[2]\n%y = tfl.gather %i, %n");
+  EXPECT_THAT(verified(text, ethosu_pipeline(), {0, 0}).not_checked, ::testing::IsEmpty());
+  EXPECT_THAT(verified(text, ethosu_pipeline(), {0, 9}).not_checked, ::testing::ElementsAre(HasSubstr("tfl.gather")));
+}
+
 TEST(Verify, SaysWhatItCouldNotCheckAndChecksTheRest) {
   const std::string text = testing::model_of("i8[8] scale 0.1", R"(
     %u = tfl.opaque %x {builtin = "custom", custom_code = "Mine"} : i8[8] scale 0.1

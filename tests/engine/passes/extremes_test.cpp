@@ -17,6 +17,8 @@ struct Extreme {
   std::string name;
   std::string input;
   std::string body;
+
+  friend std::ostream& operator<<(std::ostream& stream, const Extreme& extreme) { return stream << extreme.name; }
 };
 
 std::vector<Extreme> extremes() {

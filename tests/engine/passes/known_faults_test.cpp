@@ -190,6 +190,12 @@ TEST(KnownFaults, AnInt16ConvolutionRoundsByTheWidthOfItsBias) {
   EXPECT_THAT(with_bias("i64"), ElementsAre(-1));
 }
 
+TEST(KnownFaults, AnExponentialPastTheLargestFloatSaturates) {
+  EXPECT_THAT(compiled_result(model_of("i16[3] scale 0.006", "%y = tfl.exp %x : i16[3] scale 0.0004"),
+                              {{-32768, 15204, 32767}}),
+              ElementsAre(0, 32767, 32767));
+}
+
 TEST(KnownFaults, AReluAfterATanhKeepsTheTable) {
   EXPECT_THAT(
       compiled_result(model_of("i8[3] scale 0.05", "%t = tfl.tanh %x : i8[3] scale 0.0078125\n%y = tfl.relu %t"),
