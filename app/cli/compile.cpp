@@ -19,6 +19,7 @@ std::filesystem::path destination(const Arguments& arguments) {
 std::string peak_text(const Plan& plan) {
   const Peak peak = peak_of(plan);
   std::vector<std::string> buffers;
+  buffers.reserve(peak.alive.size());
   for (const Buffer* buffer : peak.alive) {
     buffers.push_back(fmt::format("{} ({})", buffer->owner->label(), size_text(buffer->size)));
   }

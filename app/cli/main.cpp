@@ -154,5 +154,10 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   // Past a limit on file size, a write then fails and is cleaned up, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
-  return npuscope::cli::run_program(argc, argv);
+  try {
+    return npuscope::cli::run_program(argc, argv);
+  } catch (...) {
+    // Even reporting the failure failed.
+    return 2;
+  }
 }

@@ -2,6 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include <iterator>
+#include <numeric>
+
 #include "base/error.h"
 #include "kernels/movement.h"
 

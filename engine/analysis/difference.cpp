@@ -1,5 +1,6 @@
 #include "analysis/difference.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"

@@ -35,9 +35,9 @@ std::string heaviest_weights_text(const Plan& plan) {
   };
   const auto heaviest = std::ranges::max_element(plan.tasks, {}, weight_bytes);
   if (heaviest == plan.tasks.end() || !heaviest->weights) {
-    return "It is all commands, tables and constant operands";
+    return "It is all commands, tables and the constants of other operators";
   }
-  return fmt::format("The largest weights are those of {}, with {}", heaviest->operation->label(),
+  return fmt::format("The NPU's largest weights are those of {}, with {}", heaviest->operation->label(),
                      size_text(weight_bytes(*heaviest)));
 }
 

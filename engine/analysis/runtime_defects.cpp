@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/tfl/accumulate.h"
+#include "operators/tfl/joining.h"
 #include "operators/tfl/opaque.h"
 #include "operators/tfl/space_blocks.h"
 
@@ -23,6 +24,14 @@ std::optional<std::string> kernel_defect(const Operation& operation) {
   if (operation.stays_on_cpu && operation.op.name() == "tfl.relu6" && input->type != operation.output()->type) {
     return "TFLite Micro ignores its output's quantisation, and npuscope does not, so a board gives other results. "
            "Let it run on the NPU";
+  }
+  const auto* concatenation = operation.op.as<tfl::Concatenation>();
+  if (operation.stays_on_cpu && concatenation != nullptr && concatenation->activation != tfl::Activation::none) {
+    return "TFLite Micro has no concatenation with an activation. Let it run on the NPU";
+  }
+  if (operation.op.name() == "tfl.div" && is_quantized(input->element())) {
+    return "TFLite Micro shifts by more than 31 bits where a quotient is far below one step, and then gives any value, "
+           "while npuscope gives 0. Multiply by a reciprocal instead";
   }
   if (operation.stays_on_cpu && has_narrow_bias(operation)) {
     return "TFLite Micro reads its int32 bias as int64, so a board gives other results. Let it run on the NPU";

@@ -1,14 +1,53 @@
 #include "analysis/summary.h"
 
+#include <iterator>
+#include <numeric>
+#include <set>
+
 #include "analysis/streams.h"
 #include "ethosu/cost.h"
 #include "operators/tfl/opaque.h"
 
 namespace npuscope {
+namespace {
+
+// The most bytes alive at once among the tensors that have no planned offset.
+std::int64_t unplanned_bytes(const Graph& graph, const Module& module) {
+  const std::size_t end = graph.operations.size();
+  std::map<int, std::pair<std::size_t, std::size_t>> lives;
+  const auto touch = [&](const Tensors& tensors, std::size_t position) {
+    for (const TensorRef& tensor : tensors) {
+      if (tensor) {
+        lives.try_emplace(tensor->id, position, position).first->second.second = position;
+      }
+    }
+  };
+  touch(graph.inputs, 0);
+  for (std::size_t position = 0; position < end; ++position) {
+    touch(graph.operations[position]->inputs, position);
+    touch(graph.operations[position]->outputs, position);
+  }
+  touch(graph.outputs, end);
+  for (const State& state : graph.states) {
+    lives.erase(state.after->id);
+  }
+
+  std::vector<std::int64_t> alive(end + 2);
+  for (const TensorRef& tensor : graph.tensors()) {
+    if (!tensor->constant && !module.arena_offsets.contains(tensor->id) && lives.contains(tensor->id)) {
+      const auto [first, last] = tensor->is_variable ? std::pair(std::size_t{0}, end) : lives.at(tensor->id);
+      alive[first] += round_up(tensor->type.bytes(), 16);
+      alive[last + 1] -= round_up(tensor->type.bytes(), 16);
+    }
+  }
+  std::partial_sum(alive.begin(), alive.end(), alive.begin());
+  return std::ranges::max(alive);
+}
+
+}  // namespace
 
 ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& memory) {
   ProgramSummary summary;
-  std::set<int> constants;
   std::int64_t fast_bytes = 0;
   std::set<int> fast_tensors;
   for (const auto& [operation, stream, bytes] : streams_of(program.module)) {
@@ -17,10 +56,7 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
     summary.kernels += std::ranges::count_if(
         stream.jobs, [](const ethosu::Job& job) { return std::holds_alternative<ethosu::Kernel>(job); });
     summary.cycles += ethosu::estimate(stream, memory).cycles;
-    summary.flash_bytes += operation->input(tfl::ethosu_stream_input)->size();
-    if (constants.insert(operation->input(tfl::ethosu_constants_input)->id).second) {
-      summary.flash_bytes += std::ssize(bytes->bytes);
-    }
+
     if (const TensorRef& fast = operation->input(tfl::ethosu_fast_scratch_input);
         fast != operation->input(tfl::ethosu_scratch_input)) {
       fast_bytes = std::max(fast_bytes, fast->size());
@@ -31,11 +67,16 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
     std::ranges::copy_if(graph.operations, std::back_inserter(summary.cpu_operations),
                          [](const OperationRef& operation) { return !tfl::is_ethosu(*operation); });
     for (const TensorRef& tensor : graph.tensors()) {
+      summary.flash_bytes += tensor->constant ? std::ssize(tensor->constant->bytes) : 0;
       const auto offset = program.module.arena_offsets.find(tensor->id);
       if (offset != program.module.arena_offsets.end() && !fast_tensors.contains(tensor->id)) {
         summary.arena_bytes = std::max(summary.arena_bytes, offset->second + tensor->type.bytes());
       }
     }
+  }
+  // One graph may call another, so their peaks add up.
+  for (const Graph& graph : program.module.graphs) {
+    summary.arena_bytes += unplanned_bytes(graph, program.module);
   }
   summary.sram_bytes = memory.dedicated_sram() ? fast_bytes : summary.arena_bytes;
   summary.milliseconds = 1e3 * static_cast<double>(summary.cycles) / memory.core_clock;

@@ -1,6 +1,8 @@
 #include "analysis/table_error.h"
 
 #include <cmath>
+#include <numbers>
+#include <set>
 
 #include "numerics/sigmoid16.h"
 #include "numerics/tables.h"
@@ -16,7 +18,7 @@ RealFunction real_function(const std::string& name) {
       {"1/(1+x)", [](double x, double) { return 1 / (1 + x); }},
       {"abs", [](double x, double) { return std::abs(x); }},
       {"elu", [](double x, double) { return x < 0 ? std::expm1(x) : x; }},
-      {"gelu", [](double x, double) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }},
+      {"gelu", [](double x, double) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }},
       {"identity", [](double x, double) { return x; }},
       {"neg", [](double x, double) { return -x; }},
       {"exp", [](double x, double) { return std::exp(x); }},

@@ -1,5 +1,7 @@
 #include "analysis/timeline.h"
 
+#include <iterator>
+
 #include "analysis/streams.h"
 #include "ethosu/disassemble.h"
 #include "operators/tfl/opaque.h"

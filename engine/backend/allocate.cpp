@@ -83,8 +83,8 @@ Step run(const Step& step, const PassContext& context, Record& record) {
   Plan plan = *step.plan;
   find_lifetimes(plan, step.module.main());
   plan.arena_bytes = place_all(plan, context.options.cpu_tensor_alignment);
-  require(*plan.arena_bytes <= limits::tensor_elements, "its arena needs {} bytes, and the limit is {}", *plan.arena_bytes,
-          limits::tensor_elements);
+  require(*plan.arena_bytes <= limits::tensor_elements, "its arena needs {} bytes, and the limit is {}",
+          *plan.arena_bytes, limits::tensor_elements);
   record.outcome = "arena " + size_text(*plan.arena_bytes);
   return {step.module, std::make_shared<const Plan>(std::move(plan))};
 }

@@ -62,7 +62,9 @@ std::optional<Area> view_of(const Area& input, const Operation& view) {
 
 bool suits_kernel(const Area& area) {
   const auto runs_forwards = [&](std::size_t axis) { return area.shape[axis] == 1 || area.strides[axis] > 0; };
-  return (area.shape[3] == 1 || area.strides[3] == size_of(area.element)) && runs_forwards(1) && runs_forwards(2);
+  const bool is_transposed = area.shape[1] > 1 && area.shape[2] > 1 && area.strides[1] < area.strides[2];
+  return !is_transposed && (area.shape[3] == 1 || area.strides[3] == size_of(area.element)) && runs_forwards(1) &&
+         runs_forwards(2);
 }
 
 }  // namespace npuscope::backend

@@ -12,7 +12,8 @@ Area dense_area(std::size_t buffer, const TensorType& type);
 // For a reshape, slice or transpose. Empty if no strides describe the reshaped elements.
 std::optional<Area> view_of(const Area& input, const Operation& view);
 
-// True if a kernel can read the area: channels side by side, and rows and columns running forwards.
+// True if a kernel can read the area: channels side by side, then columns, then rows, all running forwards.
+// Vela's streams transpose and reverse only as they write.
 bool suits_kernel(const Area& area);
 
 }  // namespace npuscope::backend

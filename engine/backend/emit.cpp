@@ -41,8 +41,12 @@ class Emitter {
       streams.push_back(write_stream(segment));
     }
     const TensorRef constants = byte_tensor("ethos_u_constants", constants_.bytes());
-    const TensorRef scratch = share(
-        Tensor{.id = module_.next_tensor_id++, .name = "ethos_u_scratch", .type = {DataType::u8, {*plan_.arena_bytes}}});
+    const TensorRef scratch = share(Tensor{
+        .id = module_.next_tensor_id++, .name = "ethos_u_scratch", .type = {DataType::u8, {*plan_.arena_bytes}}});
+
+    // No command uses it, but a driver that has a fast memory refuses a fast scratch that is larger than that.
+    const TensorRef fast_scratch =
+        share(Tensor{.id = module_.next_tensor_id++, .name = "ethos_u_fast_scratch", .type = {DataType::u8, {16}}});
 
     Graph& graph = module_.graphs.front();
     graph.operations.clear();
@@ -51,10 +55,10 @@ class Emitter {
         graph.operations.push_back(segments[i].operations.front());
       } else if (!streams[i].empty()) {
         const TensorRef stream = byte_tensor("ethos_u_command_stream", streams[i]);
-        graph.operations.push_back(custom_operator({stream, constants, scratch, scratch}, segments[i]));
+        graph.operations.push_back(custom_operator({stream, constants, scratch, fast_scratch}, segments[i]));
       }
     }
-    module_.arena_offsets[scratch->id] = 0;
+    module_.arena_offsets[scratch->id] = module_.arena_offsets[fast_scratch->id] = 0;
     for (const auto& [id, area] : plan_.areas) {
       if (const Buffer& buffer = plan_.buffers[area.buffer]; !buffer.is_constant()) {
         module_.arena_offsets[id] = *buffer.address + area.offset;
@@ -68,14 +72,17 @@ class Emitter {
  private:
   TensorRef byte_tensor(std::string name, const Bytes& bytes) {
     const TensorType type{DataType::u8, {std::ssize(bytes)}};
-    return share(Tensor{module_.next_tensor_id++, std::move(name), type, share(Array{type.element, type.shape, bytes})});
+    return share(
+        Tensor{module_.next_tensor_id++, std::move(name), type, share(Array{type.element, type.shape, bytes})});
   }
 
   OperationRef custom_operator(Tensors inputs, const Segment& segment) {
     inputs.insert(inputs.end(), segment.inputs.begin(), segment.inputs.end());
     // The options are the FlexBuffer integer 1, which TFLite Micro's kernel insists on.
-    const tfl::Opaque op{.builtin = "custom", .custom_code = std::string(tfl::ethosu_custom_code), .custom_options = {1, 4, 1}};
-    return share(Operation{.op = op, .inputs = std::move(inputs), .outputs = segment.outputs, .id = module_.next_operation_id++});
+    const tfl::Opaque op{
+        .builtin = "custom", .custom_code = std::string(tfl::ethosu_custom_code), .custom_options = {1, 4, 1}};
+    return share(Operation{
+        .op = op, .inputs = std::move(inputs), .outputs = segment.outputs, .id = module_.next_operation_id++});
   }
 
   ethosu::CoreStreams placed(const std::array<Bytes, 2>& cores) {

@@ -10,7 +10,9 @@
 namespace npuscope::backend {
 namespace {
 
-bool is_alias(const Operation& operation) { return operation.op.family() == "view" && !operation.op.as<view::Concat>(); }
+bool is_alias(const Operation& operation) {
+  return operation.op.family() == "view" && operation.op.as<view::Concat>() == nullptr;
+}
 
 class CopyInserter {
  public:
@@ -46,10 +48,11 @@ class CopyInserter {
 
     const Tensor& output = *operation.output();
     const bool is_final_state = final_states_.contains(output.id);
-    const bool is_whole = !is_alias(operation) || (operation.op.as<view::Reshape>() &&
+    const bool is_whole = !is_alias(operation) || (operation.op.as<view::Reshape>() != nullptr &&
                                                    (inputs != operation.inputs || fresh_.contains(inputs[0]->id)));
     // A kernel that wrote a state directly could overwrite the old value while still reading it.
-    const bool copies_output = is_final_state ? !operation.op.as<npu::Copy>() : leaving_.contains(output.id) && !is_whole;
+    const bool copies_output =
+        is_final_state ? operation.op.as<npu::Copy>() == nullptr : leaving_.contains(output.id) && !is_whole;
     if (is_alias(operation) && !copies_output) {
       aliases_[output.id] = *view_of(area_of(*inputs[0]), operation);
     }
@@ -62,7 +65,8 @@ class CopyInserter {
 
     if (inputs != operation.inputs || copies_output) {
       const TensorRef result = rewriter.add(operation.op, inputs, output.type, operation.note);
-      rewriter.replace(copies_output ? rewriter.add(npu::Copy{}, {result}, output.type, "it needs a buffer of its own") : result);
+      rewriter.replace(copies_output ? rewriter.add(npu::Copy{}, {result}, output.type, "it needs a buffer of its own")
+                                     : result);
     }
   }
 
@@ -81,7 +85,7 @@ class CopyInserter {
       return view_of(area_of(*input), operation) ? "" : "its elements are too scattered to reshape";
     }
     const auto* kernel = operation.op.as<npu::Kernel>();
-    const bool is_feature_map = kernel && (index == 0 || ethosu::has_second_input(kernel->function));
+    const bool is_feature_map = kernel != nullptr && (index == 0 || ethosu::has_second_input(kernel->function));
     return is_feature_map && !suits_kernel(area_of(*input)) ? "a kernel cannot read it in this order" : "";
   }
 
@@ -122,7 +126,8 @@ Module insert_copies(const Module& module, Record& record) {
   const Module ordered = with_states_saved_last(module);
   CopyInserter inserter(ordered.main());
   return Rewriter::run(
-      ordered, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); }, record);
+      ordered, [&](Rewriter& rewriter, const OperationRef& operation) { inserter.visit(rewriter, *operation); },
+      record);
 }
 
 }  // namespace npuscope::backend

@@ -1,4 +1,5 @@
 #include <ranges>
+#include <set>
 
 #include "backend/areas.h"
 #include "backend/backend.h"
@@ -112,7 +113,8 @@ void require_legal(const Operation& operation) {
   if (operation.stays_on_cpu) {
     return;
   }
-  require(operation.op.family() != "tfl" && !operation.op.as<view::Pad>(), "it was placed on the NPU, but no pass lowered it");
+  require(operation.op.family() != "tfl" && !operation.op.as<view::Pad>(),
+          "it was placed on the NPU, but no pass lowered it");
   if (const std::optional<Refusal> broken = passes::broken_constraint(operation)) {
     fail("the NPU cannot run it: {}", broken->reason);
   }

@@ -20,7 +20,9 @@ class TableSlots {
   int load(const Bytes& table) {
     const int slot = static_cast<int>(round_up(next_, slots_for(table))) % ethosu::table_slots;
     next_ = slot + slots_for(table);
-    std::erase_if(loaded_, [&](const auto& entry) { return entry.first < next_ && slot < entry.first + slots_for(entry.second); });
+    std::erase_if(loaded_, [&](const auto& entry) {
+      return entry.first < next_ && slot < entry.first + slots_for(entry.second);
+    });
     loaded_[slot] = table;
     return slot;
   }
@@ -85,7 +87,8 @@ Step run(const Step& step, const PassContext& context, Record& record) {
     }
     for (Task& task : commands_for(whole)) {
       task.table_slot = slot;
-      task.blocks = at(whole.operation->label(), [&] { return ethosu::choose_blocks(context.accelerator, kernel_of(plan, task)); });
+      task.blocks = at(whole.operation->label(),
+                       [&] { return ethosu::choose_blocks(context.accelerator, kernel_of(plan, task)); });
       plan.tasks.push_back(std::move(task));
     }
     require(plan.tasks.size() <= limits::operations, "it needs more than {} commands", limits::operations);

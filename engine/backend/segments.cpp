@@ -1,5 +1,8 @@
 #include "backend/segments.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace npuscope::backend {
 
 std::vector<Segment> segments_of(const Graph& graph) {

@@ -1,4 +1,5 @@
 #include <array>
+#include <functional>
 #include <limits>
 #include <optional>
 #include <utility>

@@ -1,5 +1,6 @@
 #include "formats/input_file.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"
@@ -18,9 +19,9 @@ Array quantized(const Array& reals, const Tensor& input) {
   std::vector<double> values = reals.as<double>();
   for (double& value : values) {
     require(!std::isnan(value), "it holds NaN, which cannot be quantised");
-    value = std::clamp<double>(std::round(static_cast<float>(value) / input.scale()) + static_cast<double>(input.zero()),
-                               static_cast<double>(lowest_of(input.element())),
-                               static_cast<double>(highest_of(input.element())));
+    value = std::clamp<double>(
+        std::round(static_cast<float>(value) / input.scale()) + static_cast<double>(input.zero()),
+        static_cast<double>(lowest_of(input.element())), static_cast<double>(highest_of(input.element())));
   }
   return Array::of(input.element(), reals.shape, values);
 }
@@ -38,9 +39,9 @@ Array with_type_of(const Tensor& input, Array array, std::string& note) {
     return quantized(array, input);
   }
   // Between int8 and uint8 the user may mean the same bytes, the same numbers or the same reals.
-  throw InputError(fmt::format("it holds {}, but the input {} is {}", name_of(array.type), input.label(),
-                               name_of(input.element())),
-                   "Save it with the input's type, or as real values in float32.");
+  throw InputError(
+      fmt::format("it holds {}, but the input {} is {}", name_of(array.type), input.label(), name_of(input.element())),
+      "Save it with the input's type, or as real values in float32.");
 }
 
 Bytes frames_in(Bytes file, const Tensor& input, bool sequence, std::string& note) {

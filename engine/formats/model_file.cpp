@@ -1,5 +1,8 @@
 #include "formats/model_file.h"
 
+#include <algorithm>
+#include <array>
+
 #include "base/error.h"
 #include "formats/text/graph_text.h"
 #include "formats/tflite/tflite.h"

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "base/error.h"
@@ -20,9 +21,18 @@ struct TypeCode {
 };
 
 constexpr auto type_codes = std::to_array<TypeCode>({
-    {"i1", DataType::i8},  {"u1", DataType::u8},  {"i2", DataType::i16}, {"u2", DataType::u16},
-    {"i4", DataType::i32}, {"u4", DataType::u32}, {"i8", DataType::i64}, {"u8", DataType::u64},
-    {"f2", DataType::f16}, {"f4", DataType::f32}, {"f8", DataType::f64}, {"b1", DataType::boolean},
+    {"i1", DataType::i8},
+    {"u1", DataType::u8},
+    {"i2", DataType::i16},
+    {"u2", DataType::u16},
+    {"i4", DataType::i32},
+    {"u4", DataType::u32},
+    {"i8", DataType::i64},
+    {"u8", DataType::u64},
+    {"f2", DataType::f16},
+    {"f4", DataType::f32},
+    {"f8", DataType::f64},
+    {"b1", DataType::boolean},
 });
 
 // What follows `key` and its colon in the header's dictionary.

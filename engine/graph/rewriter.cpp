@@ -1,6 +1,7 @@
 #include "graph/rewriter.h"
 
 #include <algorithm>
+#include <iterator>
 #include <ranges>
 #include <set>
 #include <stdexcept>

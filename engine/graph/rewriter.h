@@ -51,7 +51,9 @@ class Rewriter {
   [[nodiscard]] bool is_graph_result(const TensorRef& tensor) const { return results_.contains(tensor->id); }
 
   // True for the output of an operation added in this visit.
-  [[nodiscard]] bool is_new(const TensorRef& tensor) const { return tensor->id >= first_new_tensor_ && !tensor->constant; }
+  [[nodiscard]] bool is_new(const TensorRef& tensor) const {
+    return tensor->id >= first_new_tensor_ && !tensor->constant;
+  }
 
   TensorRef constant(Array value, Quantization quantization = {});
   // The output's shape comes from the operator, which may read it from `type`.

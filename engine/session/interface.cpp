@@ -1,5 +1,7 @@
 #include "session/interface.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace npuscope {

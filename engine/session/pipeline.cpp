@@ -1,5 +1,7 @@
 #include "session/pipeline.h"
 
+#include <set>
+
 #include "backend/backend.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -36,9 +38,12 @@ Pipeline lowerings() {
       lower_slices(),
       lower_movement(),
       fold_pad(),  // Before a folded stride hides the pad behind a reshape.
+      split_dilation(),
+      turn_tall_kernels(),
       spread_dilation(),
       fold_stride(),
       split_stride(),
+      split_long_axes(),
   };
 }
 

@@ -1,5 +1,6 @@
 #include "simulate/simulator.h"
 
+#include <cmath>
 #include <random>
 
 #include "simulate/module_simulator.h"

@@ -3,6 +3,8 @@
 Whether a multiplier is worked out in float or in double changes about one result in 10,000, which random tensors miss.
 """
 
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -103,23 +105,45 @@ def test_a_function_of_two_values(name, dtype, tmp_path, compiled):
     check(builder, pair * SCALES, tmp_path, compiled)
 
 
+def telling_scales(random, products):
+    """Three scales whose quotient rounds some product one way if they are multiplied in float, and another in double."""
+    while True:
+        first, second, output = random.uniform([0.01, 0.01, 0.05], [0.03, 0.03, 0.1]).astype(np.float32)
+        ratios = np.array([float(first * second), float(first) * float(second)]) / float(output)
+        # Rounding twice moves each tie by half a unit of the first rounding.
+        nudge = 2.0 ** (np.floor(np.log2(ratios[0])))
+        for tie in (0.5, 0.5 + nudge):
+            if np.any(np.diff(np.floor(np.outer(products[products * ratios[0] < 120], ratios) + tie))):
+                yield float(first), float(second), float(output)
+
+
 @pytest.mark.parametrize(
-    ("name", "dtype"), [("FULLY_CONNECTED", "int8"), ("FULLY_CONNECTED", "uint8"), ("BATCH_MATMUL", "int8")]
+    ("name", "dtype"),
+    [
+        *[(name, dtype) for name in ("FULLY_CONNECTED", "MUL", "PRELU") for dtype in EIGHT_BIT],
+        ("BATCH_MATMUL", "int8"),
+        ("CONV_2D", "uint8"),
+    ],
 )
-def test_a_product_of_matrices(name, dtype, tmp_path, compiled):
-    random = np.random.default_rng(3)
+def test_a_product_with_one_scale_for_all_weights(name, dtype, tmp_path, compiled):
     builder = ModelBuilder()
     graph = builder.main
-    rows = random.choice(every_value(dtype), (4096, 4))
-    for _ in range(SCALES):
-        (scale, zero_point), (weight_scale, _) = quantization(random, dtype), quantization(random, dtype)
-        x = graph.input(rows.shape, dtype, scale, zero_point)
-        middle = np.iinfo(dtype).min + 128
-        weights = graph.constant(random.choice(every_value(dtype), (64, 4)), weight_scale, middle)
-        y = graph.tensor((4096, 64), dtype, scale * weight_scale * random.uniform(100, 200), middle)
+    values = every_value(dtype).reshape((256, 1, 1, 1) if name == "CONV_2D" else (256, 1))
+    values = np.repeat(values, 256, axis=1) if name in ("MUL", "PRELU") else values
+    middle = np.iinfo(dtype).min + 128
+    products = np.unique(np.outer(np.arange(128), np.arange(128)))
+    for scales in islice(telling_scales(np.random.default_rng(3), products), 2 * SCALES):
+        x = graph.input(values.shape, dtype, scales[0], middle)
+        weights = graph.constant(np.ascontiguousarray(values.T) if name in ("MUL", "PRELU") else values, scales[1], middle)
+        y = graph.tensor((*values.shape[:-1], 256), dtype, scales[2], middle)
+        bias = graph.constant(np.zeros(256, np.int32), scales[0] * scales[1])
         if name == "BATCH_MATMUL":
             graph.operator(name, [x, weights], [y], options("BatchMatMul", adjY=True))
+        elif name in ("MUL", "PRELU"):
+            graph.operator(name, [x, weights], [y], options("Mul") if name == "MUL" else None)
+        elif name == "CONV_2D":
+            graph.operator(name, [x, weights, bias], [y], options("Conv2D", strideW=1, strideH=1))
         else:
-            graph.operator(name, [x, weights, None], [y], options("FullyConnected"))
+            graph.operator(name, [x, weights, bias], [y], options("FullyConnected"))
         graph.output(y)
-    check(builder, [rows] * SCALES, tmp_path, compiled)
+    check(builder, [values] * 2 * SCALES, tmp_path, compiled)

@@ -29,6 +29,16 @@ def source_weights(model):
             yield index, weights.transpose(3, 1, 2, 0) if name == "DEPTHWISE_CONV_2D" else weights
 
 
+def forms_of(weights, job):
+    """The weights as they are, and as fold-stride pairs their columns, with or without a column of zeros in front."""
+    yield weights
+    filters, height, width, depth = weights.shape
+    if depth <= 4 and width > 1 and job["properties"]["operation"] == "CONV":
+        for lead in (0, 1):
+            padded = np.pad(weights, ((0, 0), (0, 0), (lead, (lead + width) % 2), (0, 0)))
+            yield padded.reshape(filters, height, -1, 2 * depth)
+
+
 def in_velas_order(weights, job, accelerator):
     """The values that each core's stream should hold, for the job's block depth and traversal."""
     properties, cores = job["properties"], len(job["weights"])
@@ -59,7 +69,7 @@ def operators_without_their_weights(source, compiled_file, accelerator):
 
     def holds(job, weights):
         decoded = [mlw_codec.decode(constants[core["address"] :][: core["length"]]) for core in job["weights"]]
-        return decoded == in_velas_order(weights, job, accelerator)
+        return any(decoded == in_velas_order(form, job, accelerator) for form in forms_of(weights, job))
 
     # One pass over the jobs, since they follow the operators. Those between have weights that a lowering made.
     jobs = iter(weighted_jobs(compiled_file))

@@ -1,5 +1,7 @@
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/limits.h"
 #include "formats/text/graph_text.h"
 #include "formats/text/scanner.h"
@@ -120,7 +122,8 @@ class Parser {
 
   Tensor new_tensor(std::string_view label) {
     const std::optional<int> number = number_in(label);
-    return number ? Tensor{.id = *number} : Tensor{.id = module_.next_tensor_id++, .name = std::string(label.substr(1))};
+    return number ? Tensor{.id = *number}
+                  : Tensor{.id = module_.next_tensor_id++, .name = std::string(label.substr(1))};
   }
 
   TensorRef define(std::string_view label, Tensor tensor) {
@@ -193,7 +196,8 @@ class Parser {
             value = scanner_.number<T>();
           } else {
             const auto found = std::ranges::find(attribute.choices, scanner_.take("a choice"));
-            require(found != attribute.choices.end(), "{} is one of: {}", attribute.name, fmt::join(attribute.choices, ", "));
+            require(found != attribute.choices.end(), "{} is one of: {}", attribute.name,
+                    fmt::join(attribute.choices, ", "));
             value = static_cast<T>(found - attribute.choices.begin());
           }
         },

@@ -140,7 +140,8 @@ class Printer {
       text += (output == operation.outputs.front() ? " : " : ", ") + declaration(*output);
     }
     if (full_ && (operation.stays_on_cpu || !operation.note.empty())) {
-      text += "  # " + printable(operation.stays_on_cpu ? "on the CPU: " + operation.stays_on_cpu->reason : operation.note);
+      text +=
+          "  # " + printable(operation.stays_on_cpu ? "on the CPU: " + operation.stays_on_cpu->reason : operation.note);
     }
     line(text);
   }

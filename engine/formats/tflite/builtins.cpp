@@ -17,7 +17,7 @@ struct Builtin {
 
 // By builtin code.
 constexpr auto builtins = std::to_array<Builtin>({
-// clang-format off
+    // clang-format off
     {"add", 11}, {"average_pool_2d", 5}, {"concatenation", 10}, {"conv_2d", 1}, {"depthwise_conv_2d", 2},
     {"depth_to_space", 94}, {"dequantize", 38}, {"embedding_lookup", 0}, {"floor", 0}, {"fully_connected", 8},
     {"hashtable_lookup", 0}, {"l2_normalization", 12}, {"l2_pool_2d", 5}, {"local_response_normalization", 13},
@@ -62,12 +62,12 @@ constexpr auto builtins = std::to_array<Builtin>({
     {"stablehlo_gather", 0}, {"stablehlo_transpose", 0}, {"dilate", 0}, {"stablehlo_rng_bit_generator", 0},
     {"reduce_window", 0}, {"stablehlo_composite", 0}, {"stablehlo_shift_left", 0}, {"stablehlo_cbrt", 0},
     {"stablehlo_case", 0},
-// clang-format on
+    // clang-format on
 });
 
 // By type number less one, for each of the two unions of options.
 constexpr auto layouts = std::to_array<OptionsLayout>({
-// clang-format off
+    // clang-format off
     {7, 0x0}, {7, 0x0}, {3, 0x6}, {1, 0x0}, {6, 0x0}, {3, 0x0}, {2, 0x0}, {5, 0x0}, {1, 0x0}, {2, 0x0}, {2, 0x0},
     {1, 0x0}, {4, 0x0}, {5, 0x0}, {4, 0x0}, {1, 0x0}, {1, 0x1}, {3, 0x0}, {1, 0x0}, {1, 0x0}, {1, 0x0}, {0, 0x0},
     {2, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0}, {1, 0x0}, {2, 0x0}, {1, 0x0}, {1, 0x1}, {3, 0x0}, {6, 0x0}, {0, 0x0},
@@ -80,14 +80,14 @@ constexpr auto layouts = std::to_array<OptionsLayout>({
     {0, 0x0}, {3, 0x0}, {2, 0x0}, {1, 0x0}, {0, 0x0}, {0, 0x0}, {8, 0x0}, {3, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0},
     {2, 0x3}, {0, 0x0}, {0, 0x0}, {2, 0x0}, {1, 0x1}, {1, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0},
     {0, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0}, {0, 0x0},
-// clang-format on
+    // clang-format on
 });
 constexpr auto layouts2 = std::to_array<OptionsLayout>({
-// clang-format off
+    // clang-format off
     {1, 0x0}, {1, 0x1}, {3, 0x7}, {17, 0x1249f}, {6, 0x35}, {2, 0x1}, {7, 0xe}, {2, 0x0}, {1, 0x1}, {3, 0x7}, {1, 0x0},
     {5, 0x1f}, {6, 0x1f}, {3, 0x0}, {2, 0x0}, {6, 0x17}, {1, 0x1}, {0, 0x0}, {1, 0x0}, {1, 0x0}, {5, 0x5}, {0, 0x0},
     {1, 0x1},
-// clang-format on
+    // clang-format on
 });
 
 }  // namespace

@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <iterator>
+#include <set>
 
 #include "base/error.h"
 #include "base/limits.h"
@@ -102,7 +104,8 @@ class Reader {
       // Tensors may share a buffer, so a small file can describe a great deal of data.
       constant_bytes_ += std::ssize(bytes);
       require(constant_bytes_ <= limits::file_bytes, "its constants pass the limit of {} bytes", limits::file_bytes);
-      tensors_.push_back(share(read_tensor(*table, written.contains(index) ? ByteView() : bytes, first_id + index)));
+      tensors_.push_back(
+          share(read_tensor(*table, written.contains(index) ? std::nullopt : std::optional(bytes), first_id + index)));
     }
   }
 

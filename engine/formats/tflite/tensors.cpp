@@ -43,7 +43,7 @@ wire::TensorT unpack_extras(const Bytes& extras) {
 
 }  // namespace
 
-Tensor read_tensor(const wire::Tensor& table, ByteView content, int id) {
+Tensor read_tensor(const wire::Tensor& table, std::optional<ByteView> buffer, int id) {
   Tensor tensor{.id = id,
                 .name = flatbuffers::GetString(table.name()),
                 .type = {static_cast<DataType>(table.type()), list_of<std::int64_t>(table.shape())},
@@ -60,7 +60,8 @@ Tensor read_tensor(const wire::Tensor& table, ByteView content, int id) {
   at("tensor " + tensor.label(), [&] {
     const std::int64_t needed = tensor.type.bytes();
     const bool is_dense = needed > 0 && !table.sparsity();
-    if (!content.empty() && !tensor.is_variable) {
+    if (buffer && (!buffer->empty() || tensor.size() == 0) && !tensor.is_variable) {
+      ByteView content = tensor.size() == 0 ? ByteView() : *buffer;
       require(!is_dense || std::ssize(content) >= needed, "its buffer has {} bytes, but {} needs {}", content.size(),
               type_text(tensor.type), needed);
       content = is_dense ? content.first(needed) : content;

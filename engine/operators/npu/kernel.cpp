@@ -1,5 +1,7 @@
 #include "operators/npu/kernel.h"
 
+#include <array>
+
 #include "kernels/movement.h"
 #include "operators/checks.h"
 #include "operators/feature_maps.h"
@@ -109,7 +111,9 @@ Shape elementwise_shape(const Kernel& kernel, const Operation& operation) {
 
 }  // namespace
 
-std::string Kernel::name() const { return fmt::format("npu.{}", function_names.at(static_cast<std::size_t>(function))); }
+std::string Kernel::name() const {
+  return fmt::format("npu.{}", function_names.at(static_cast<std::size_t>(function)));
+}
 
 void Kernel::fields(Fields& field) {
   if (!ethosu::is_elementwise(function)) {
@@ -159,7 +163,8 @@ Shape Kernel::infer(const Operation& operation) const {
     table.check(output);
     require(built_in == ethosu::Activation::none, "it cannot have both a table and a built-in function");
   }
-  Shape shape = ethosu::is_elementwise(function) ? elementwise_shape(*this, operation) : sliding_shape(*this, operation);
+  Shape shape =
+      ethosu::is_elementwise(function) ? elementwise_shape(*this, operation) : sliding_shape(*this, operation);
   require(multipliers.size() <= 1 || (ethosu::has_weights(function) && std::ssize(multipliers) == shape[3]),
           "{} multipliers do not suit it", multipliers.size());
   return shape;
@@ -220,7 +225,8 @@ std::vector<ethosu::ScaleRecord> Kernel::scale_records(const Operation& operatio
   std::vector<ethosu::ScaleRecord> records(operation.output()->shape()[3]);
   const auto biases = operation.optional_input(2) ? operation.constant_input(2) : Shape(records.size(), 0);
   for (std::size_t channel = 0; channel < records.size(); ++channel) {
-    records[channel] = {biases[channel], multipliers.empty() ? Multiplier{} : multipliers[channel % multipliers.size()]};
+    records[channel] = {biases[channel],
+                        multipliers.empty() ? Multiplier{} : multipliers[channel % multipliers.size()]};
   }
   return records;
 }
@@ -259,7 +265,8 @@ Array Kernel::evaluate(const Call& call) const {
   const auto own_weights = weighted ? weights(call.operation) : std::vector<std::int16_t>();
   const auto records = weighted ? scale_records(call.operation) : std::vector<ethosu::ScaleRecord>();
   const Bytes table_bytes = table.empty() ? Bytes() : table.bytes(call.output().element());
-  return compute(call.values, call.output().type, {.weights = own_weights, .scale_records = records, .table = table_bytes});
+  return compute(call.values, call.output().type,
+                 {.weights = own_weights, .scale_records = records, .table = table_bytes});
 }
 
 }  // namespace npuscope::npu

@@ -1,6 +1,7 @@
 #include "operators/tfl/accumulate.h"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "operators/checks.h"

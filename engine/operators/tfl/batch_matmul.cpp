@@ -65,7 +65,7 @@ Shape BatchMatMul::infer(const Operation& operation) const {
 }
 
 Multiplier BatchMatMul::multiplier(const Operation& operation) const {
-  return Multiplier::of(double{operation.input(0)->scale() * operation.input(1)->scale()} /
+  return Multiplier::of(double{operation.input(0)->scale()} * operation.input(1)->scale() /
                         operation.output()->scale());
 }
 

@@ -1,5 +1,7 @@
 #include "operators/tfl/binary.h"
 
+#include <cmath>
+
 #include "kernels/movement.h"
 #include "operators/checks.h"
 
@@ -125,19 +127,13 @@ SumScaling sum_scaling(const Operation& operation) {
   return scaling;
 }
 
-// In both of these uint8 follows LiteRT, which works in float.
 Multiplier product_scaling(const Operation& operation) {
-  const float first = operation.input(0)->scale();
-  const float second = operation.input(1)->scale();
-  const float output = operation.output()->scale();
-  return Multiplier::of(operation.input()->element() == DataType::u8 ? first * second / output
-                                                                     : double{first} * second / output);
+  return Multiplier::of(double{operation.input(0)->scale()} * operation.input(1)->scale() /
+                        operation.output()->scale());
 }
 
 Multiplier prelu_positive_scaling(const Operation& prelu) {
-  const float input = prelu.input()->scale();
-  const float output = prelu.output()->scale();
-  return Multiplier::of(prelu.input()->element() == DataType::u8 ? input / output : double{input} / output);
+  return Multiplier::of(double{prelu.input()->scale()} / prelu.output()->scale());
 }
 
 }  // namespace npuscope::tfl

@@ -66,7 +66,8 @@ Array Convolution::evaluate(const Call& call) const {
     return finish_sums(call, sums(call.value().as<float>(), call.value(1).as<float>()), bias, activation);
   }
   const Requantization scaling = requantization(operands(call.operation));
-  return finish_sums(call, sums(centred(call.value(), call.input()), centred_weights(call.value(1), scaling.weight_zero)),
+  return finish_sums(call,
+                     sums(centred(call.value(), call.input()), centred_weights(call.value(1), scaling.weight_zero)),
                      bias, scaling, activation);
 }
 

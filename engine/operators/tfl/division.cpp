@@ -47,7 +47,8 @@ std::int64_t of_integers(Kind kind, std::int64_t a, std::int64_t b) {
 }
 
 std::vector<std::int64_t> quantized_quotients(const Call& call) {
-  const Multiplier multiplier = Multiplier::of(call.input(0).scale() / (call.input(1).scale() * call.output().scale()));
+  const Multiplier multiplier =
+      Multiplier::of(call.input(0).scale() / (double{call.input(1).scale()} * call.output().scale()));
   const std::int32_t zero_a = call.input(0).zero();
   const std::int32_t zero_b = call.input(1).zero();
   return map_pairs<std::int64_t>(call, [&](std::int64_t a, std::int64_t b) {

@@ -1,5 +1,7 @@
 #include "operators/tfl/gather.h"
 
+#include <algorithm>
+
 #include "operators/checks.h"
 #include "operators/tfl/no_result.h"
 

@@ -71,6 +71,8 @@ void Pack::fields(Fields& field) {
 }
 
 Shape Pack::infer(const Operation& operation) const {
+  require(count == std::ssize(operation.inputs), "its count is {}, but it has {} inputs", count,
+          operation.inputs.size());
   Shape shape = operation.input()->shape();
   require<Unsupported>(size_of(operation.input()->element()) > 0, "it is not known here for this type");
   for (std::size_t i = 0; i < operation.inputs.size(); ++i) {

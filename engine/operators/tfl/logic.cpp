@@ -1,5 +1,7 @@
 #include "operators/tfl/logic.h"
 
+#include <array>
+
 #include "numerics/multiplier.h"
 #include "operators/checks.h"
 #include "operators/tfl/spread.h"

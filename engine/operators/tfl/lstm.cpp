@@ -199,7 +199,7 @@ LstmScaling lstm_scaling(const Lstm& lstm, const Operation& operation) {
   const Tensor& hidden = *operation.input(Lstm::hidden_state);
   const bool wide_sums = hidden.element() == DataType::i16;
   const auto to_gate = [&](const Tensor& values, int weights) {
-    const float product = values.scale() * operation.input(weights)->scale();
+    const double product = double{values.scale()} * operation.input(weights)->scale();
     const Multiplier multiplier = Multiplier::of(product * 0x1p12);
     return wide_sums ? multiplier.reduced_to_15_bits() : multiplier;
   };

@@ -6,7 +6,8 @@ namespace npuscope::tfl {
 
 view::Pad Pad::as_view(const Operation& operation) const {
   const std::vector<std::int64_t> amounts = operation.constant_input(1);
-  view::Pad pad{.value = static_cast<double>(is_quantized(operation.output()->element()) ? operation.output()->zero() : 0)};
+  view::Pad pad{.value =
+                    static_cast<double>(is_quantized(operation.output()->element()) ? operation.output()->zero() : 0)};
   for (std::size_t i = 0; i + 1 < amounts.size(); i += 2) {
     pad.before.push_back(amounts[i]);
     pad.after.push_back(amounts[i + 1]);

@@ -1,5 +1,7 @@
 #include "operators/tfl/pool.h"
 
+#include <algorithm>
+
 #include "kernels/sliding.h"
 #include "operators/checks.h"
 #include "operators/feature_maps.h"

@@ -1,5 +1,7 @@
 #include "operators/tfl/requantize.h"
 
+#include <iterator>
+
 #include "operators/checks.h"
 #include "operators/tfl/mapping.h"
 

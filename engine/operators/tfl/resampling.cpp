@@ -1,5 +1,7 @@
 #include "operators/tfl/resampling.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/limits.h"

@@ -1,5 +1,6 @@
 #include "operators/tfl/resize_bilinear.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "operators/checks.h"

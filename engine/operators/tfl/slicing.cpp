@@ -1,5 +1,6 @@
 #include "operators/tfl/slicing.h"
 
+#include <algorithm>
 #include <bit>
 #include <numeric>
 

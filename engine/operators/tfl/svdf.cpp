@@ -1,6 +1,7 @@
 #include "operators/tfl/svdf.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "numerics/multiplier.h"
@@ -43,8 +44,9 @@ std::vector<Value> advance(const Call& call, std::int64_t rank, std::vector<Valu
 std::vector<Array> evaluate_quantized(const Call& call, std::int64_t rank) {
   const Tensor& state = call.input(memory);
   const Multiplier to_state =
-      Multiplier::of(call.input().scale() * call.input(feature_weights).scale() / state.scale());
-  const Multiplier to_output = Multiplier::of(state.scale() * call.input(time_weights).scale() / call.output().scale());
+      Multiplier::of(double{call.input().scale()} * call.input(feature_weights).scale() / state.scale());
+  const Multiplier to_output =
+      Multiplier::of(double{state.scale()} * call.input(time_weights).scale() / call.output().scale());
   const std::int64_t low = lowest_of(state.element());
   const std::int64_t high = highest_of(state.element());
   // TFLite Micro adds the zero point after it saturates, so the feature may wrap.

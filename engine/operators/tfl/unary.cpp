@@ -1,5 +1,6 @@
 #include "operators/tfl/unary.h"
 
+#include <array>
 #include <numbers>
 
 #include "numerics/functions.h"

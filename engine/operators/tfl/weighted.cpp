@@ -25,7 +25,7 @@ void WeightedOperands::check(std::int64_t channels) const {
 Requantization requantization(const WeightedOperands& operands) {
   const DataType type = operands.input->element();
   const Quantization& weights = operands.weights->type.quantization;
-  // The older kernels have one scale for all channels. They multiply it in float, and honour the weights' zero point.
+  // The older kernels have one scale for all channels. They honour the weights' zero point.
   const bool per_tensor_kernel = type == DataType::u8 || (operands.is_fully_connected && !weights.is_per_channel());
   const DataType bias_type = operands.bias ? operands.bias->element() : operands.bias_type_option;
   const bool wide_sums = type == DataType::i16 && bias_type != DataType::i32;
@@ -37,10 +37,13 @@ Requantization requantization(const WeightedOperands& operands) {
   for (std::size_t channel = 0; channel < weights.scales.size(); ++channel) {
     // A pruned channel may have a scale of 0.
     const float weight_scale = weights.scales[channel];
-    const bool in_float = per_tensor_kernel && !(type == DataType::u8 && operands.is_fully_connected);
-    const double product =
-        in_float ? operands.input->scale() * weight_scale : double{operands.input->scale()} * weight_scale;
-    const Multiplier multiplier = Multiplier::of(product / operands.output->scale());
+    const double product = double{operands.input->scale()} * weight_scale;
+    const double real = product / operands.output->scale();
+    Multiplier multiplier = Multiplier::of(real);
+    if (rounds_once && !wide_sums && multiplier.real() == real) {
+      // Only an exact multiplier has ties. LiteRT takes them away from zero, and so does one that is a little larger.
+      ++multiplier.value;
+    }
     result.multipliers.push_back(wide_sums ? multiplier.reduced_to_15_bits() : multiplier);
   }
   return result;

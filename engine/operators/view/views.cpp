@@ -1,5 +1,6 @@
 #include "operators/view/views.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/limits.h"

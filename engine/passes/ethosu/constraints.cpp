@@ -1,5 +1,9 @@
 #include "passes/ethosu/constraints.h"
 
+#include <fmt/format.h>
+
+#include <numeric>
+
 #include "ethosu/unconfirmed.h"
 #include "operators/feature_maps.h"
 #include "passes/building.h"
@@ -40,7 +44,7 @@ Verdict slides(const npu::Kernel& kernel, const Operation& /*operation*/) {
       return Refusal{"dilation", fmt::format("its dilation is {}, and the NPU takes 1 or 2", slide.dilation),
                      "Use a smaller dilation."};
     }
-    if (std::max(slide.pad_before, slide.pad_after) > 127) {
+    if (std::max(slide.pad_before, slide.pad_after) > widest_padding) {
       return Refusal{
           "padding",
           fmt::format("it pads by {}, and the NPU by at most 127", std::max(slide.pad_before, slide.pad_after)),
@@ -68,7 +72,7 @@ Verdict kernel_size(const npu::Kernel& kernel, const Operation& /*operation*/) {
       std::max(height, width) > largest_padded_average) {
     return refusal("8×8 for a padded average");
   }
-  if (height > 256 || height * width > 65536) {
+  if (height > tallest_pool || height * width > 65536) {
     return refusal("256 rows and 65536 positions");
   }
   return std::nullopt;

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "operators/npu/kernel.h"
 #include "operators/view/views.h"
 #include "passes/ethosu/constraints.h"

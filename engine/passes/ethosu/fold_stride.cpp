@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "kernels/movement.h"
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "operators/npu/kernel.h"
 #include "passes/passes.h"
 

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "operators/tfl/convolution.h"
 #include "passes/building.h"
 #include "passes/ethosu/weighted_kernel.h"

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "operators/tfl/joining.h"
 #include "passes/building.h"
 #include "passes/passes.h"

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "operators/npu/copy.h"
 #include "operators/tfl/lstm.h"
 #include "operators/view/views.h"

@@ -9,7 +9,7 @@ void lower(Rewriter& rewriter, const Op<tfl::Requantize>& op) {
   const tfl::Requantize& requantize = op.attributes();
   if (op.input()->element() == DataType::f32 && requantize.kind == tfl::Requantize::Kind::quantize) {
     rewriter.decline({"float-interface", "it takes float32, which the NPU cannot read",
-                      "Convert the model with integer inputs and outputs, or compile with --strip-float-io."});
+                      "Quantise what is on its float side. At the model's edge, --strip-float-io removes it."});
     return;
   }
   if (!accepts_type(rewriter, *op)) {

@@ -71,7 +71,7 @@ Step alone(const OperationRef& operation, const Module& module) {
 Refusal no_lowering(const Operation& operation) {
   if (operation.op.title() == "tfl.dequantize") {
     return {"float-interface", "it gives float32, which the NPU cannot write",
-            "Convert the model with integer inputs and outputs, or compile with --strip-float-io."};
+            "Quantise what is on its float side. At the model's edge, --strip-float-io removes it."};
   }
   const auto is_float = [](const TensorRef& tensor) { return tensor && tensor->element() == DataType::f32; };
   if (std::ranges::any_of(operation.inputs, is_float) && std::ranges::any_of(operation.outputs, is_float)) {

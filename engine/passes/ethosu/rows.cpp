@@ -31,6 +31,13 @@ TensorRef as_rows(Rewriter& rewriter, const TensorRef& input, const Shape& kept)
 }
 
 TensorRef row_maxima(Rewriter& rewriter, const TensorRef& rows) {
+  if (const std::int64_t length = rows->shape()[2]; length > longest_axis) {
+    Tensors parts;
+    for (std::int64_t first = 0; first < length; first += longest_axis) {
+      parts.push_back(row_maxima(rewriter, sliced(rewriter, rows, 2, first, std::min(longest_axis, length - first))));
+    }
+    return row_maxima(rewriter, joined(rewriter, parts, 2));
+  }
   npu::Kernel pool{npu::Function::max_pool};
   pool.window.x.taps = static_cast<int>(rows->shape()[2]);
   return rewriter.add(pool, {rows});

@@ -1,5 +1,6 @@
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
+#include "passes/ethosu/kernel_parts.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
@@ -17,20 +18,6 @@ int shorten(kernels::Slide& slide, std::int64_t inputs, std::int64_t outputs) {
   return every;
 }
 
-// One row of outputs has no vertical stride at all.
-TensorRef add_row(Rewriter& rewriter, const Op<npu::Kernel>& op, npu::Kernel kernel, std::int64_t row) {
-  kernels::Slide& slide = kernel.window.y;
-  const std::int64_t top = row * slide.stride - slide.pad_before;
-  const std::int64_t first = std::max<std::int64_t>(top, 0);
-  const std::int64_t end = std::min(top + slide.span(), op.input()->shape()[1]);
-  slide.stride = 1;
-  slide.pad_before = static_cast<int>(first - top);
-  slide.pad_after = static_cast<int>(top + slide.span() - end);
-  Tensors inputs = op->inputs;
-  inputs[0] = sliced(rewriter, inputs[0], 1, first, end - first);
-  return rewriter.add(kernel, inputs, op.output()->type);
-}
-
 void split(Rewriter& rewriter, const Op<npu::Kernel>& op) {
   npu::Kernel kernel = op.attributes();
   const Shape& input = op.input()->shape();
@@ -41,11 +28,12 @@ void split(Rewriter& rewriter, const Op<npu::Kernel>& op) {
   }
   const int columns = shorten(kernel.window.x, input[2], output[2]);
   TensorRef result;
-  // An average keeps its rows together, since it divides only where some of them are padded.
+  // One row of outputs has no vertical stride at all. An average, whose division depends on padding, stays whole.
   if (kernel.window.y.stride > longest_stride && kernel.function != npu::Function::average_pool) {
     Tensors rows;
     for (std::int64_t row = 0; row < output[1]; ++row) {
-      rows.push_back(add_row(rewriter, op, kernel, row));
+      rows.push_back(add_part(rewriter, kernel, op->inputs, op.output()->type, 1,
+                              row * kernel.window.y.stride - kernel.window.y.pad_before, 1));
     }
     result = joined(rewriter, rows, 1);
   } else {

@@ -1,5 +1,9 @@
 #include "passes/ethosu/weighted_kernel.h"
 
+#include <fmt/format.h>
+
+#include <cmath>
+
 namespace npuscope::passes {
 namespace {
 
@@ -8,13 +12,15 @@ void warn_of_ignored_zero_point(Rewriter& rewriter, const tfl::WeightedOperands&
                                 const tfl::Requantization& scaling) {
   const Quantization& weights = operands.weights->type.quantization;
   const DataType type = operands.input->element();
-  const auto largest_input = std::max(highest_of(type) - operands.input->zero(), operands.input->zero() - lowest_of(type));
+  const auto largest_input =
+      std::max(highest_of(type) - operands.input->zero(), operands.input->zero() - lowest_of(type));
   const std::int64_t taps = operands.weights->size() / operands.output->shape().back();
   double effect = 0;
   std::int32_t zero = 0;
   for (std::size_t channel = 0; channel < scaling.multipliers.size(); ++channel) {
     const std::int32_t ignored = weights.zero(channel) - scaling.weight_zero;
-    const double steps = static_cast<double>(std::abs(ignored) * taps * largest_input) * scaling.multipliers[channel].real();
+    const double steps =
+        static_cast<double>(std::abs(ignored) * taps * largest_input) * scaling.multipliers[channel].real();
     if (steps > effect) {
       effect = steps;
       zero = ignored;
@@ -34,9 +40,10 @@ void warn_of_ignored_zero_point(Rewriter& rewriter, const tfl::WeightedOperands&
 std::optional<npu::Kernel> weighted_kernel(Rewriter& rewriter, const tfl::WeightedOperands& operands,
                                            tfl::Activation activation, const Options& options) {
   if (!operands.weights->constant || (operands.bias && !operands.bias->constant)) {
-    rewriter.decline({"constant-weights",
-                      fmt::format("its {} computed at run time", operands.weights->constant ? "bias is" : "weights are"),
-                      "Freeze the weights and the bias before converting."});
+    rewriter.decline(
+        {"constant-weights",
+         fmt::format("its {} computed at run time", operands.weights->constant ? "bias is" : "weights are"),
+         "Freeze the weights and the bias before converting."});
     return std::nullopt;
   }
   const tfl::Requantization scaling = tfl::requantization(operands);

@@ -23,6 +23,12 @@ TEST(RuntimeDefects, PaddingOfSpaceToBatchMattersOnlyWithAZeroPoint) {
   EXPECT_THAT(runtime_defects(text::parse(fmt::format(graph, 0))), IsEmpty());
 }
 
+TEST(RuntimeDefects, OnlyAQuantisedDivisionOverflowsItsShift) {
+  constexpr std::string_view graph = "%x = input : {}\n%y = tfl.div %x, %x\noutput %y";
+  EXPECT_THAT(runtime_defects(text::parse(fmt::format(graph, "i8[2] scale 1"))), ElementsAre(HasSubstr("31 bits")));
+  EXPECT_THAT(runtime_defects(text::parse(fmt::format(graph, "f32[2]"))), IsEmpty());
+}
+
 TEST(RuntimeDefects, APlannedVariableIsExposedToLaterOperators) {
   EXPECT_THAT(runtime_defects(text::parse(R"(
     %h = unwritten : f32[4] variable at 0

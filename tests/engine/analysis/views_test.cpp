@@ -55,6 +55,19 @@ TEST(SoftmaxStages, FollowOneRowToItsProbabilities) {
   EXPECT_NEAR(trace.largest_error, 1.0 / 3, 0.01);
 }
 
+TEST(Summary, CountsTheCpusConstantsAndWhatTheRuntimePlans) {
+  Session session = testing::session_of(R"(
+    %x = input : f32[4]
+    %c = constant : f32[4] = [1,2,3,4]
+    %v = unwritten : f32[100,4] variable
+    %a = tfl.add %x, %c
+    %y = tfl.mul %v, %a
+    output %y)");
+  const ProgramSummary summary = summarize(*session.run_all().step.program, session.memory_system());
+  EXPECT_EQ(summary.flash_bytes, 16);
+  EXPECT_EQ(summary.sram_bytes, 16 + 1600 + 1600);
+}
+
 TEST(Timeline, HasEveryCommandAndTheCpusOperatorsInOrder) {
   const Session session = compiled_classifier({.ignore_ops = {"ADD", "SOFTMAX"}});
   const Step& step = session.stages().back().step;

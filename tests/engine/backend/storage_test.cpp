@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "ethosu/accelerator.h"
@@ -35,8 +36,8 @@ TEST(Storage, AnOutputIsReshapedForFreeUnlessNothingWroteIt) {
   EXPECT_EQ(copies_in("%y = tfl.reshape %x : i8[128] scale 0.1"), 1);
 }
 
-TEST(Storage, TransposedChannelsAreCopiedForAKernel) {
-  EXPECT_EQ(copies_in("%o = constant : i32[4] = [0,2,1,3]\n%t = tfl.transpose %x, %o\n%y = tfl.relu %t"), 0);
+TEST(Storage, AKernelNeverReadsATransposedMap) {
+  EXPECT_EQ(copies_in("%o = constant : i32[4] = [0,2,1,3]\n%t = tfl.transpose %x, %o\n%y = tfl.relu %t"), 1);
   EXPECT_EQ(copies_in("%o = constant : i32[4] = [0,3,1,2]\n%t = tfl.transpose %x, %o\n%y = tfl.relu %t"), 1);
 }
 
@@ -49,6 +50,11 @@ TEST(Backend, MoreTablesThanSlotsWorkOnEveryAccelerator) {
   for (const ethosu::Accelerator& accelerator : ethosu::accelerators()) {
     expect_exact_on_npu(model_of("i8[2,8] scale 0.1", body), {.accelerator = std::string(accelerator.name)});
   }
+}
+
+TEST(Backend, TheFastScratchFitsAnyFastMemory) {
+  const Session session = expect_exact_on_npu(testing::small_classifier(), {.accelerator = "ethos-u65-256"});
+  EXPECT_EQ(session.stages().back().step.program->module.main().operations.at(0)->input(3)->size(), 16);
 }
 
 TEST(Backend, TheSameModelGivesTheSameBytes) {

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "base/text.h"

@@ -1,5 +1,6 @@
 #include "ethosu/memory_system.h"
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "base/files.h"

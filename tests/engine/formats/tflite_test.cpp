@@ -38,6 +38,12 @@ TEST(Tflite, AnUnknownOperatorIsKeptAndNotGuessedAt) {
               HasSubstr("operator 0 (custom.Mine 'y'): npuscope cannot simulate"));
 }
 
+TEST(Tflite, AnEmptyConstantIsAConstant) {
+  const Module module = tflite::read(tflite::write(
+      text::parse(testing::model_of("i8[2] scale 1", "%axes = constant : i32[0] = []\n%y = tfl.mean %x, %axes"))));
+  EXPECT_EQ(testing::run_step({module}, {{3, -4}}), (std::vector<double>{3, -4}));
+}
+
 TEST(Tflite, WhatIsNotAModelIsNamed) {
   EXPECT_EQ(error_of([] { read_model({}); }), "the file is empty.");
   EXPECT_THAT(error_of([] { read_model(bytes_of("hello, world")); }), HasSubstr("not those of a model"));

@@ -1,5 +1,6 @@
 // Cases that Vela, now or in the past, compiles to wrong numbers. Each is held to the value that it should have, on
 // the source and on the executed command stream.
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "support/graphs.h"
@@ -41,6 +42,14 @@ TEST(KnownFaults, EachRowOfEachBatchHasItsOwnMaximum) {
       model_of("i8[2,1,2,2] scale 1.0986123", fmt::format("%y = tfl.softmax %x : i8[2,1,2,2] {}", probabilities));
   EXPECT_THAT(compiled_result(text, {{0, 0, 100, 101, -90, -91, 127, -128}}),
               ElementsAre(0, 0, -64, 64, 64, -64, 127, -128));
+}
+
+TEST(KnownFaults, ARowLongEnoughToOverflowIsAnnounced) {
+  const std::string text =
+      model_of("i8[4096] scale 0.1", fmt::format("%y = tfl.softmax %x : i8[4096] {}", probabilities));
+  EXPECT_THAT(expect_exact_on_npu(text).warnings(), ::testing::Contains(HasSubstr("in a row of 4096")));
+  EXPECT_TRUE(
+      testing::session_of(text, Options{.exact = true}).run_all().step.module.main().operations.at(0)->stays_on_cpu);
 }
 
 TEST(KnownFaults, SoftmaxHonoursBeta) {
@@ -169,6 +178,13 @@ TEST(KnownFaults, AnUnsignedTransposeIsNotClamped) {
       ElementsAre(0, 200, 128, 255));
 }
 
+TEST(KnownFaults, AnUnsignedFullyConnectedLayerRoundsOnceWithTiesAwayFromZero) {
+  EXPECT_THAT(compiled_result(model_of("u8[4,1] scale 1 zero 100",
+                                       "%w = constant : u8[1,1] scale 0.25 = [1]\n%y = tfl.fully_connected %x, %w"),
+                              {{94, 106, 101, 95}}),
+              ElementsAre(98, 102, 100, 99));
+}
+
 TEST(KnownFaults, ASumRoundsTwice) {
   // −6 / 4 is a tie, which one rounding takes up to −1.
   EXPECT_THAT(compiled_result(model_of("i8[1,2] scale 1",
@@ -227,7 +243,7 @@ TEST(KnownFaults, NoKernelStartsOnWhatThePreviousOneHasNotFinished) {
     %top = tfl.maximum %wide, %t
     %y = tfl.conv_2d %top, %w {stride_y = 3})"));
   const Plan& plan = *session.stages().back().step.plan;
-  ASSERT_EQ(plan.tasks.size(), 3);
+  ASSERT_EQ(plan.tasks.size(), 5);
   for (const Task& task : plan.tasks) {
     EXPECT_EQ(kernel_of(plan, task).block_dependency, 0);
   }
