@@ -96,7 +96,7 @@ class Builder {
 
   Module module_;
   Graph graph_{.name = "main"};
-  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): every build must give the same file
+  std::mt19937 random_{1};
 };
 
 // Ten classes for each quarter of a small image.

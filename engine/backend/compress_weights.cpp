@@ -18,7 +18,7 @@ Step run(const Step& step, const PassContext& context, Record& record) {
       continue;
     }
     const ethosu::WeightLayout layout = ethosu::weight_layout(kernel_of(plan, task));
-    if (previous && previous->operation == task.operation &&
+    if (previous != nullptr && previous->operation == task.operation &&
         ethosu::weight_layout(kernel_of(plan, *previous)) == layout) {
       task.weights = previous->weights;
       continue;

@@ -113,7 +113,7 @@ void require_legal(const Operation& operation) {
   if (operation.stays_on_cpu) {
     return;
   }
-  require(operation.op.family() != "tfl" && !operation.op.as<view::Pad>(),
+  require(operation.op.family() != "tfl" && operation.op.as<view::Pad>() == nullptr,
           "it was placed on the NPU, but no pass lowered it");
   if (const std::optional<Refusal> broken = passes::broken_constraint(operation)) {
     fail("the NPU cannot run it: {}", broken->reason);

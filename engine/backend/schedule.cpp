@@ -67,7 +67,7 @@ Step run(const Step& step, const PassContext& context, Record& record) {
   for (const Task& whole : step.plan->tasks) {
     context.progress.stop_if_asked();
     const auto* kernel = whole.operation->op.as<npu::Kernel>();
-    const bool has_table = kernel && !kernel->table.empty();
+    const bool has_table = kernel != nullptr && !kernel->table.empty();
     // Between two streams, the NPU may be reset or lent to another model.
     if (whole.kind == Task::Kind::cpu || (!has_table && !ethosu::reserves_table_banks(context.accelerator))) {
       slots = {};

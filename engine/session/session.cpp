@@ -1,6 +1,7 @@
 #include "session/session.h"
 
 #include <bit>
+#include <utility>
 
 #include "analysis/runtime_defects.h"
 #include "analysis/streams.h"
@@ -62,8 +63,8 @@ Session::Session(std::string name, const Bytes& file, const Options& options)
   start();
 }
 
-Session::Session(std::string name, Module module, const Options& options, Pipeline pipeline)
-    : name_(std::move(name)), source_(std::move(module)), options_(options), pipeline_(std::move(pipeline)) {
+Session::Session(std::string name, Module module, Options options, Pipeline pipeline)
+    : name_(std::move(name)), source_(std::move(module)), options_(std::move(options)), pipeline_(std::move(pipeline)) {
   start();
 }
 

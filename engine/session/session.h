@@ -20,7 +20,7 @@ class Session {
   static Session open(const std::filesystem::path& path, const Options& options = {});
   // `name` stands for the file in messages.
   Session(std::string name, const Bytes& file, const Options& options = {});
-  Session(std::string name, Module module, const Options& options, Pipeline pipeline);
+  Session(std::string name, Module module, Options options, Pipeline pipeline);
 
   // The same model, ready to be compiled in another way.
   [[nodiscard]] Session with(const Options& options) const;

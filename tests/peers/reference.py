@@ -64,6 +64,10 @@ def _overflows(model: Any, operator: Any) -> bool:
         return False
     if name == "EXP":  # Past the largest float, the table is NaN cast to an integer.
         return bool(x.quantization.scale[0] * 2**15 - math.log(y.quantization.scale[0]) > 87)
+    if name == "MUL":  # The 31-bit product is shifted left in 32 bits.
+        return bool(
+            x.quantization.scale[0] * tensors[operator.inputs[1]].quantization.scale[0] >= y.quantization.scale[0]
+        )
     if name in ("RELU", "RELU6", "LEAKY_RELU", "ABS", "QUANTIZE"):  # The input is shifted left in 32 bits.
         return bool(x.quantization.scale[0] / y.quantization.scale[0] >= 2**15)
     return False

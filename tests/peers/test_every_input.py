@@ -134,7 +134,9 @@ def test_a_product_with_one_scale_for_all_weights(name, dtype, tmp_path, compile
     products = np.unique(np.outer(np.arange(128), np.arange(128)))
     for scales in islice(telling_scales(np.random.default_rng(3), products), 2 * SCALES):
         x = graph.input(values.shape, dtype, scales[0], middle)
-        weights = graph.constant(np.ascontiguousarray(values.T) if name in ("MUL", "PRELU") else values, scales[1], middle)
+        weights = graph.constant(
+            np.ascontiguousarray(values.T) if name in ("MUL", "PRELU") else values, scales[1], middle
+        )
         y = graph.tensor((*values.shape[:-1], 256), dtype, scales[2], middle)
         bias = graph.constant(np.zeros(256, np.int32), scales[0] * scales[1])
         if name == "BATCH_MATMUL":

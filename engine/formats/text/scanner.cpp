@@ -89,7 +89,9 @@ std::string Scanner::string() {
     require(token.size() >= 2 && token.front() == '"' && token.back() == '"', "text in quotes is expected");
     std::string text;
     for (std::size_t i = 1; i + 1 < token.size(); ++i) {
-      if (token[i] == '\\' && token[++i] == 'x') {
+      const bool is_escaped = token[i] == '\\';
+      i += is_escaped ? 1 : 0;
+      if (is_escaped && token[i] == 'x') {
         text += static_cast<char>(hex_byte(token.substr(i + 1, 2)));
         i += 2;
       } else {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "base/error.h"
 
@@ -22,7 +23,7 @@ std::optional<std::int64_t> find_end_record(ByteView file) {
   const std::int64_t last = std::ssize(file) - end_record_bytes;
   for (std::int64_t comment = 0; comment <= std::min<std::int64_t>(last, 0xFFFF); ++comment) {
     const std::uint8_t* record = &file[last - comment];
-    if (load<std::uint32_t>(record) == end_signature && load<std::uint16_t>(record + 20) == comment) {
+    if (load<std::uint32_t>(record) == end_signature && std::cmp_equal(load<std::uint16_t>(record + 20), comment)) {
       return last - comment;
     }
   }

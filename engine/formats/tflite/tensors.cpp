@@ -7,8 +7,8 @@ namespace {
 
 Bytes extras_of(const wire::Tensor& table) {
   const wire::Quantization* quantization = table.quantization();
-  const bool rare_quantization =
-      quantization != nullptr && (flatbuffers::VectorLength(quantization->min()) > 0 || quantization->details());
+  const bool rare_quantization = quantization != nullptr && (flatbuffers::VectorLength(quantization->min()) > 0 ||
+                                                             quantization->details() != nullptr);
   if (!rare_quantization && !table.sparsity() && !table.variants() && table.external_buffer() == 0) {
     return {};
   }

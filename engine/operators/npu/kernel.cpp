@@ -231,7 +231,8 @@ std::vector<ethosu::ScaleRecord> Kernel::scale_records(const Operation& operatio
   return records;
 }
 
-Array Kernel::compute(const std::vector<ArrayRef>& values, const TensorType& output, ethosu::Operands constants) const {
+Array Kernel::compute(const std::vector<ArrayRef>& values, const TensorType& output,
+                      const ethosu::Operands& constants) const {
   if (element_count(output.shape) == 0) {
     return Array::zeros(output.element, output.shape);
   }

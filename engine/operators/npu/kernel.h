@@ -47,7 +47,7 @@ struct Kernel {
   [[nodiscard]] std::vector<ethosu::ScaleRecord> scale_records(const Operation& operation) const;
   // Runs on `values`, which may be a part of the feature maps, with the given weights, records and table.
   [[nodiscard]] Array compute(const std::vector<ArrayRef>& values, const TensorType& output,
-                              ethosu::Operands constants) const;
+                              const ethosu::Operands& constants) const;
 };
 
 }  // namespace npuscope::npu

@@ -31,7 +31,7 @@ Array Opaque::evaluate(const Call& /*call*/) const {
 
 bool is_ethosu(const Operation& operation) {
   const auto* opaque = operation.op.as<Opaque>();
-  return opaque && opaque->builtin == "custom" && opaque->custom_code == ethosu_custom_code;
+  return opaque != nullptr && opaque->builtin == "custom" && opaque->custom_code == ethosu_custom_code;
 }
 
 }  // namespace npuscope::tfl

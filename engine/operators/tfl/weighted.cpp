@@ -34,9 +34,8 @@ Requantization requantization(const WeightedOperands& operands) {
 
   Requantization result{.rounding = rounds_once ? Rounding::natural : Rounding::twice,
                         .weight_zero = per_tensor_kernel ? weights.zero() : 0};
-  for (std::size_t channel = 0; channel < weights.scales.size(); ++channel) {
+  for (const float weight_scale : weights.scales) {
     // A pruned channel may have a scale of 0.
-    const float weight_scale = weights.scales[channel];
     const double product = double{operands.input->scale()} * weight_scale;
     const double real = product / operands.output->scale();
     Multiplier multiplier = Multiplier::of(real);

@@ -68,7 +68,7 @@ TEST(Weights, AScaleRecordHasTenBytes) {
 }
 
 TEST(Weights, EveryLayoutReadsBack) {
-  std::mt19937 random(std::mt19937::default_seed);  // NOLINT(bugprone-random-generator-seed): tests must repeat.
+  std::mt19937 random(std::mt19937::default_seed);
   const auto up_to = [&](int most) { return static_cast<int>(random() % most) + 1; };
   for (int round = 0; round < 60; ++round) {
     const bool conv = up_to(3) > 1;
