@@ -106,7 +106,7 @@ def test_a_function_of_two_values(name, dtype, tmp_path, compiled):
 
 
 def telling_scales(random, products):
-    """Three scales whose quotient rounds some product one way if they are multiplied in float, and another in double."""
+    """Three scales that round some product one way if they are multiplied in float, and another in double."""
     while True:
         first, second, output = random.uniform([0.01, 0.01, 0.05], [0.03, 0.03, 0.1]).astype(np.float32)
         ratios = np.array([float(first * second), float(first) * float(second)]) / float(output)
