@@ -8,7 +8,7 @@ Reply list_passes(const Arguments& arguments) {
   Reply reply;
   for (const Pass& pass : ethosu_pipeline(arguments.options)) {
     reply.json["passes"].push_back({{"name", pass.name}, {"summary", pass.summary}, {"required", pass.is_required}});
-    reply.line("{:26} {}", pass.name, pass.summary);
+    reply.line("{:29} {}", pass.name, pass.summary);
   }
   return reply;
 }

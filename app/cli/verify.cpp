@@ -55,7 +55,7 @@ Reply verify_model(const Arguments& arguments) {
                                     {"rewrites", verdict.rewrites},
                                     {"exhaustive", verdict.exhaustive},
                                     {"inexact", verdict.inexact}});
-    reply.line("{:26} {}", verdict.pass, verdict_text(verdict));
+    reply.line("{:29} {}", verdict.pass, verdict_text(verdict));
   }
   for (const std::string& operation : result.not_checked) {
     reply.line("not checked: {} cannot be simulated on these inputs, so what follows it ran on stand-in values",
