@@ -189,7 +189,7 @@ def test_operator_equals_its_peer_before_and_after_export(case: Single, tmp_path
     cli.compile_to(source, compiled)
     assert_same(cli.run(compiled, case.values), expected, "the compiled file")
     assert_same(case.peer(compiled.read_bytes(), case.values), expected, "the compiled file in the peer")
-    assert not cli.report("verify", source)["not_checked"]
+    assert not cli.report("verify", source, *cli.input_flags(case.values, tmp_path))["not_checked"]
 
 
 @pytest.mark.parametrize(

@@ -37,13 +37,19 @@ TEST(SoftmaxTable, BetaScalesTheInput) {
   EXPECT_NE(softmax8_exp_table(2, 1), softmax8_exp_table(1, 1));
 }
 
-TEST(SoftmaxTable, TheSixteenBitTablesHave513SamplesAndVelasEnds) {
+TEST(SoftmaxTable, TheSixteenBitTablesHave513SamplesAndAreVelas) {
   const std::vector<std::int64_t>& exp = softmax16_exp_table();
-  const std::vector<std::int64_t>& reciprocal = softmax16_reciprocal_table();
+  std::vector<std::int64_t> reciprocal = softmax16_reciprocal_table();
   ASSERT_EQ(exp.size(), 513);
   ASSERT_EQ(reciprocal.size(), 513);
-  EXPECT_THAT(std::vector({exp[0], exp[510], exp[511], exp[512]}), ElementsAre(2, 0x7b18, 0x7d85, 0x7fff));
-  EXPECT_THAT(std::vector({reciprocal[0], reciprocal[1], reciprocal[512]}), ElementsAre(0x7fff, 0x7fc0, 0x4000));
+  EXPECT_EQ(exp.back(), 0x7fff);
+  EXPECT_EQ(weighted_sum({exp.begin(), exp.end() - 1}), 766369141);
+
+  // TFLite Micro makes its table in float, and so rounds two samples the other way.
+  ++reciprocal[160];
+  --reciprocal[294];
+  EXPECT_EQ(reciprocal.back(), 0x4000);
+  EXPECT_EQ(weighted_sum({reciprocal.begin(), reciprocal.end() - 1}), 2643280845);
 }
 
 TEST(Softmax, EqualInputsShareTheWhole) {
