@@ -46,6 +46,8 @@ def _micro_is_wrong(model: Any, operator: Any) -> bool:
         scalings = {(tensor.quantization.scale[0], tensor.quantization.zeroPoint[0]) for tensor in (x, y)}
         if len(scalings) > 1:
             return True
+    if name in ("TANH", "LOGISTIC") and x.type == schema.TensorType.INT8 and x.quantization.scale[0] < 2**-28:
+        return True  # It shifts by a negative count.
     if name == "STRIDED_SLICE" and operator.builtinOptions.newAxisMask:
         return True
     if name in ("DEPTHWISE_CONV_2D", "TRANSPOSE_CONV") and y.type == schema.TensorType.INT16:
