@@ -62,10 +62,17 @@ def _overflows(model: Any, operator: Any) -> bool:
     """Where both peers' C++ has no defined result."""
     tensors, name = model.subgraphs[0].tensors, operator_name(model, operator)
     x, y = tensors[operator.inputs[0]], tensors[operator.outputs[0]]
+    if name == "SQUARED_DIFFERENCE":  # The largest square, in output steps, passes 32 bits.
+        levels = 2**16 if x.type == schema.TensorType.INT16 else 2**8
+        widest = levels * sum(float(tensors[index].quantization.scale[0]) for index in operator.inputs)
+        return bool(widest**2 / y.quantization.scale[0] >= 2**30)
     if x.type != schema.TensorType.INT16:
         return False
     if name == "EXP":  # Past the largest float, the table is NaN cast to an integer.
         return bool(x.quantization.scale[0] * 2**15 - math.log(y.quantization.scale[0]) > 87)
+    if name == "BATCH_MATMUL":  # The scaled sum is cut to 32 bits.
+        product = x.quantization.scale[0] * tensors[operator.inputs[1]].quantization.scale[0]
+        return bool(max(x.shape[-2:]) * product >= 2 * y.quantization.scale[0])
     if name == "MUL":  # The 31-bit product is shifted left in 32 bits.
         return bool(
             x.quantization.scale[0] * tensors[operator.inputs[1]].quantization.scale[0] >= y.quantization.scale[0]
