@@ -66,8 +66,12 @@ def _overflows(model: Any, operator: Any) -> bool:
         levels = 2**16 if x.type == schema.TensorType.INT16 else 2**8
         widest = levels * sum(float(tensors[index].quantization.scale[0]) for index in operator.inputs)
         return bool(widest**2 / y.quantization.scale[0] >= 2**30)
+    if name == "RELU6" and 6 / float(y.quantization.scale[0]) >= 2**31:  # The upper bound, in steps.
+        return True
     if x.type != schema.TensorType.INT16:
         return False
+    if name in ("TANH", "LOGISTIC"):  # The multiplier must fit 15 bits, which only their debug builds check.
+        return bool(x.quantization.scale[0] * 12288 >= 2**15)
     if name == "EXP":  # Past the largest float, the table is NaN cast to an integer.
         return bool(x.quantization.scale[0] * 2**15 - math.log(y.quantization.scale[0]) > 87)
     if name == "BATCH_MATMUL":  # The scaled sum is cut to 32 bits.
@@ -84,7 +88,7 @@ def _overflows(model: Any, operator: Any) -> bool:
 
 def _evaluate(model: Any, operator: Any, values: dict[int, Array]) -> list[Array]:
     if _overflows(model, operator):
-        raise PeerFailed(f"{operator_name(model, operator)} int16: the peers overflow")
+        raise PeerFailed(f"{operator_name(model, operator)}: the peers overflow")
     single, fed = alone(model, operator)
     data = write_model(single)
     inputs = [values[index] for index in fed]
