@@ -75,11 +75,11 @@ std::vector<std::int64_t> sources(const Tensor& tensor, const Shape& shape) {
 // Fills inputs so that, over all rounds, the output's elements see every combination of their values.
 class Sweep {
  public:
-  // `first` has the output's shape. `second` may be null.
-  Sweep(TensorRef first, TensorRef second) : first_(std::move(first)), second_(std::move(second)) {
+  // `first` has as many elements as the output, perhaps on fewer axes. `second` may be null.
+  Sweep(TensorRef first, TensorRef second, const Shape& output) : first_(std::move(first)), second_(std::move(second)) {
     const bool is_broadcast = second_ && second_->size() < first_->size();
     groups_ = is_broadcast ? second_->size() : 1;
-    group_of_ = is_broadcast ? sources(*second_, first_->shape()) : std::vector<std::int64_t>(first_->size());
+    group_of_ = is_broadcast ? sources(*second_, output) : std::vector<std::int64_t>(first_->size());
     const std::int64_t inner_levels = levels_of(*first_) * (second_ && !is_broadcast ? levels_of(*second_) : 1);
     inner_rounds_ = divide_up(inner_levels, first_->size() / groups_);
     outer_rounds_ = is_broadcast ? divide_up(levels_of(*second_), groups_) : 1;
@@ -136,7 +136,7 @@ std::optional<Sweep> sweep_for(const Rewrite& rewrite, Tensors inputs) {
   if (combinations > 65536 || inputs.front()->size() != rewrite.before.front()->size() || inputs.front()->size() == 0) {
     return std::nullopt;
   }
-  return Sweep(inputs.front(), inputs.size() > 1 ? inputs.back() : nullptr);
+  return Sweep(inputs.front(), inputs.size() > 1 ? inputs.back() : nullptr, rewrite.before.front()->shape());
 }
 
 std::string inputs_at(const Shape& element, const Shape& shape, const Tensors& inputs, const Values& values) {

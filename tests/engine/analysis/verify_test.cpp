@@ -97,6 +97,14 @@ TEST(Verify, TriesEveryPairOfABroadcastSum) {
   EXPECT_THAT(result.breach->message, HasSubstr("'x' = -12"));
 }
 
+TEST(Verify, SweepsALargerInputThatHasFewerAxes) {
+  const std::string text =
+      testing::model_of("i8[3,4,2] scale 1", "%b = input : i8[1,3,4,1] scale 1\n%y = tfl.add %x, %b");
+  const Verification result = verified(text, ethosu_pipeline());
+  EXPECT_FALSE(result.breach);
+  EXPECT_EQ(std::ranges::find(result.passes, "lower-arithmetic", &PassVerdict::pass)->exhaustive, 1);
+}
+
 TEST(Verify, HoldsAnInexactRewriteToItsBound) {
   const auto off_by = [](int steps) {
     return verified(small_classifier(),
