@@ -11,6 +11,8 @@ namespace npuscope::cli {
 // Every command's flags. Each command sets only its own.
 struct Arguments {
   std::string file;
+  std::string second_file;
+  std::string source;
   Options options;
   bool json = false;
 

@@ -33,6 +33,8 @@ Reply compile(const Arguments& arguments);
 Reply verify_model(const Arguments& arguments);
 Reply disassemble(const Arguments& arguments);
 Reply tables(const Arguments& arguments);
+Reply estimate(const Arguments& arguments);
+Reply compare(const Arguments& arguments);
 
 // Shared by the commands; in common.cpp.
 
@@ -41,6 +43,9 @@ Session open_compiled(const Arguments& arguments);
 
 // For each frame, the values of the graph's inputs from --input.
 std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const Graph& graph, Reply& reply);
+
+// read_frames(), or seeded values where no --input is given.
+std::vector<std::vector<ArrayRef>> given_or_seeded_frames(const Arguments& arguments, const Graph& graph, Reply& reply);
 
 Json tensor_json(const Tensor& tensor);
 Json operation_json(const Operation& operation);

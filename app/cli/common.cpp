@@ -1,4 +1,5 @@
 #include "analysis/placement.h"
+#include "analysis/verify.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -30,6 +31,11 @@ std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const
     }
   }
   return frames;
+}
+
+std::vector<std::vector<ArrayRef>> given_or_seeded_frames(const Arguments& arguments, const Graph& graph,
+                                                          Reply& reply) {
+  return arguments.inputs.empty() ? seeded_frames(graph, arguments.seed) : read_frames(arguments, graph, reply);
 }
 
 Json tensor_json(const Tensor& tensor) {

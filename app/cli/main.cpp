@@ -17,16 +17,15 @@ class CommandLine {
     app_.set_version_flag("--version", NPUSCOPE_VERSION);
     app_.require_subcommand(1);
     add("passes", list_passes, "Lists the compiler's passes in order");
-    with_file("info", info, "Shows inputs, outputs and operators, and what keeps an operator off the NPU");
+    add_source(with_file("info", info, "Shows inputs, outputs and operators, and what keeps an operator off the NPU"));
     add_after(with_file("print", print, "Prints a step as text, which every command reads back"));
     add_run_flags(with_file("run", run, "Simulates a model, a step or a compiled file"));
     add_compile_flags(with_file("compile", compile, "Compiles a model for an Ethos-U"));
-    CLI::App& verify = with_file("verify", verify_model, "Checks every pass and the command stream against the model");
-    add_inputs(verify);
-    verify.add_option("--seed", arguments_.seed, "Seeds the inputs where no --input is given");
-    add_optional(with_file("disassemble", disassemble, "Prints a compiled file's command streams"), "--at",
-                 arguments_.at, "OFFSET", "Show only the operation at this offset, such as a driver's qread");
-    with_file("tables", tables, "Lists the lookup tables with their error against float");
+    add_seeded_inputs(with_file("verify", verify_model, "Checks every pass and the command stream against the model"));
+    add_compare_flags(with_file("compare", compare, "Names the first layer at which two files differ"));
+    add_disassemble_flags(with_file("disassemble", disassemble, "Prints a compiled file's command streams"));
+    add_source(with_file("estimate", estimate, "Estimates time and memory, in total and for each layer"));
+    add_source(with_file("tables", tables, "Lists the lookup tables with their error against float"));
   }
 
   // The exit status, if parsing alone settles it.
@@ -81,6 +80,30 @@ class CommandLine {
         ->type_name("FILE");
     app.add_flag("--sequence", arguments_.sequence,
                  "Inputs and outputs have a leading axis of frames, and state carries over");
+  }
+
+  void add_seeded_inputs(CLI::App& app) {
+    add_inputs(app);
+    app.add_option("--seed", arguments_.seed, "Seeds the inputs where no --input is given");
+  }
+
+  void add_source(CLI::App& app) {
+    app.add_option("--source", arguments_.source, "The model that a compiled file was made from, to name its layers")
+        ->type_name("FILE");
+  }
+
+  void add_compare_flags(CLI::App& app) {
+    app.add_option("OTHER", arguments_.second_file, "Another model, compiled or not, or a board's raw output")
+        ->required();
+    add_seeded_inputs(app);
+  }
+
+  void add_disassemble_flags(CLI::App& app) {
+    add_source(app);
+    add_optional(app, "--at", arguments_.at, "OFFSET",
+                 "Show only the operation at this offset, such as a driver's qread");
+    app.add_option("--weights", arguments_.output_dir, "Write each layer's decoded weights there, as .npy")
+        ->type_name("DIR");
   }
 
   void add_run_flags(CLI::App& app) {

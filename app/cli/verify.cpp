@@ -41,8 +41,7 @@ Reply verify_model(const Arguments& arguments) {
   session.run_all();
   Reply reply{.warnings = session.warnings()};
   const Graph& graph = session.stages().front().step.module.main();
-  const auto frames =
-      arguments.inputs.empty() ? seeded_frames(graph, arguments.seed) : read_frames(arguments, graph, reply);
+  const auto frames = given_or_seeded_frames(arguments, graph, reply);
   const Verification result = at(session.name(), [&] { return verify(session.stages(), frames); });
 
   reply.found_fault = result.breach.has_value();
