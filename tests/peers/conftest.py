@@ -8,6 +8,7 @@ import pytest
 
 import cli
 from corpus import Case
+from vela_matrix import CHOICE, Entry
 
 
 def pytest_sessionstart() -> None:
@@ -15,8 +16,12 @@ def pytest_sessionstart() -> None:
         raise pytest.UsageError(f"{cli.PROGRAM} is missing: run ./dev build, or set NPUSCOPE_CLI")
 
 
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    terminalreporter.write_line(f"To repeat this sample of Vela's compilations: NPUSCOPE_VELA_SAMPLE={CHOICE}")
+
+
 def pytest_make_parametrize_id(val: object) -> str | None:
-    return val.name if isinstance(val, Case) else None
+    return val.name if isinstance(val, Case | Entry) else None
 
 
 @pytest.fixture(scope="session")
