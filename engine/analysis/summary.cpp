@@ -44,11 +44,21 @@ std::int64_t unplanned_bytes(const Graph& graph, const Module& module) {
   return std::ranges::max(alive);
 }
 
+bool writes_fast_region(const ethosu::Job& job) {
+  constexpr int fast = ethosu::fast_region;
+  if (const auto* kernel = std::get_if<ethosu::Kernel>(&job); kernel != nullptr) {
+    return kernel->output.region == fast;
+  }
+  const auto* dma = std::get_if<ethosu::Dma>(&job);
+  return dma != nullptr && dma->target_region == fast;
+}
+
 }  // namespace
 
 ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& memory) {
   ProgramSummary summary;
   std::int64_t fast_bytes = 0;
+  bool needs_fast = false;
   std::set<int> fast_tensors;
   for (const auto& [operation, stream, bytes] : streams_of(program.module)) {
     summary.accelerator = stream.accelerator->name;
@@ -61,6 +71,7 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
         fast != operation->input(tfl::ethosu_scratch_input)) {
       fast_bytes = std::max(fast_bytes, fast->size());
       fast_tensors.insert(fast->id);
+      needs_fast = needs_fast || std::ranges::any_of(stream.jobs, writes_fast_region);
     }
   }
   for (const Graph& graph : program.module.graphs) {
@@ -78,7 +89,8 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
   for (const Graph& graph : program.module.graphs) {
     summary.arena_bytes += unplanned_bytes(graph, program.module);
   }
-  summary.sram_bytes = memory.dedicated_sram() ? fast_bytes : summary.arena_bytes;
+  // A file compiled for a dedicated SRAM needs both of its buffers, even where they share one memory.
+  summary.sram_bytes = memory.dedicated_sram() ? fast_bytes : summary.arena_bytes + (needs_fast ? fast_bytes : 0);
   summary.milliseconds = 1e3 * static_cast<double>(summary.cycles) / memory.core_clock;
   return summary;
 }

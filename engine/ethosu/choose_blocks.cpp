@@ -71,7 +71,12 @@ double score(const Accelerator& accelerator, const Kernel& kernel, double weight
   for (const Traffic& traffic : {work.input, work.input2, work.output}) {
     maps += std::max(traffic.bytes, traffic.runs * burst_bytes) / accelerator.bus_bytes();
   }
-  const double weights = work.weight_passes * weight_bytes / weight_bytes_per_cycle;
+  // A second input that is the same for every pixel is most likely a constant, which each block reads in a burst.
+  constexpr double constant_burst_bytes = 128;
+  const bool repeats_constant = work.input2.bytes > 0 && (kernel.input2->broadcast_y || kernel.extent.height == 1) &&
+                                (kernel.input2->broadcast_x || kernel.extent.width == 1);
+  const double constant_bytes = repeats_constant ? work.blocks * constant_burst_bytes : 0;
+  const double weights = (work.weight_passes * weight_bytes + constant_bytes) / weight_bytes_per_cycle;
   const double buffered = work.weight_passes * weight_bytes / accelerator.bus_bytes();
   const double slowest = std::max({work.mac_cycles, work.output_cycles, maps + buffered, weights});
   const double all = work.mac_cycles + work.output_cycles + maps + weights;

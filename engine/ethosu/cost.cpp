@@ -10,6 +10,9 @@ namespace npuscope::ethosu {
 namespace {
 
 constexpr int memory_kinds = 4;
+// However fast a memory is, only so much can be on its way at once.
+constexpr double blocks_in_flight = 4;
+constexpr double scale_bytes_in_flight = 256;
 
 Limit limit_of(MemoryKind kind) {
   constexpr std::array<Limit, memory_kinds> limits{Limit::sram, Limit::dram, Limit::flash, Limit::flash};
@@ -18,10 +21,20 @@ Limit limit_of(MemoryKind kind) {
 
 // What a job needs, if nothing else is running.
 struct Demand {
-  double compute = 0;
-  Limit unit = Limit::macs;
+  double pace = 0;  // the cycles that it takes if no memory runs out of bandwidth
+  Limit pacer = Limit::macs;
   std::array<double, memory_kinds> memory{};  // the cycles for which it keeps each busy
-  double latency = 0;                         // on top of whichever of those is longest
+  double ramp = 0;               // on top of `pace`: loading the first block, and finishing and storing the last
+  double latency = 0;            // on top of everything: until the first byte comes, and the last has landed
+  Limit farthest = Limit::sram;  // the memory with the longest latency
+  double head_start = 0;         // how much of `ramp` and `latency` may pass while the job before it still runs
+
+  void take_at_least(double cycles, Limit cause) {
+    if (cycles > pace) {
+      pace = cycles;
+      pacer = cause;
+    }
+  }
 };
 
 // The share of one memory that a job takes while it runs.
@@ -89,27 +102,43 @@ class Machine {
 
   [[nodiscard]] Demand demand_of(const Kernel& kernel) const {
     const Work work = work_of(accelerator_, kernel);
-    Demand demand{.compute = std::max(work.mac_cycles, work.output_cycles),
-                  .unit = work.mac_cycles >= work.output_cycles ? Limit::macs : Limit::output};
-    const double input = add(demand, kernel.input.region, work.input);
+    Demand demand{.pace = work.mac_cycles};
+    demand.take_at_least(work.output_cycles, Limit::output);
+
+    const Port* source = &memory_.port_of(kernel.input.region);
+    double input = add(demand, kernel.input.region, work.input);
+    if (work.input2.bytes > 0) {
+      input += add(demand, kernel.input2->map.region, work.input2);
+      const Port& second = memory_.port_of(kernel.input2->map.region);
+      source = second.read_latency > source->read_latency ? &second : source;
+    }
+    const Port& target = memory_.port_of(kernel.output.region);
     const double output = add(demand, kernel.output.region, work.output);
-    if (kernel.input2) {
-      add(demand, kernel.input2->map.region, work.input2);
-    }
-    for (const CoreStreams& streams : {kernel.weights, kernel.scales}) {
-      add(demand, streams.region, {work.weight_passes * (streams.cores[0].length + streams.cores[1].length), 0});
-    }
-    // The pipeline fills and drains with one block. A block dependency lets its neighbours hide that.
-    if (kernel.block_dependency == 0) {
-      demand.latency = (input + std::min(work.mac_cycles, work.output_cycles) + output) / work.blocks +
-                       memory_.port_of(kernel.input.region).read_latency +
-                       memory_.port_of(kernel.output.region).write_latency;
-    }
+    const auto bytes_of = [&](const CoreStreams& streams) {
+      return work.weight_passes * (streams.cores[0].length + streams.cores[1].length);
+    };
+    add(demand, kernel.weights.region, {bytes_of(kernel.weights), 0});
+    add(demand, kernel.scales.region, {bytes_of(kernel.scales), 0});
+
+    const Port& scales = memory_.port_of(kernel.scales.region);
+    demand.take_at_least(bytes_of(kernel.scales) / scale_bytes_in_flight * scales.read_latency, limit_of(scales.kind));
+    demand.farthest = limit_of((source->read_latency >= target.write_latency ? *source : target).kind);
+    demand.take_at_least(work.blocks / blocks_in_flight * std::max(source->read_latency, target.write_latency),
+                         demand.farthest);
+
+    demand.ramp = input / work.loads + (std::min(work.mac_cycles, work.output_cycles) + output) / work.blocks;
+    demand.latency = source->read_latency + target.write_latency;
+    // A block dependency of n lets n loads, and the work on them, go ahead of the previous kernel's last results.
+    const double busy = std::max(demand.pace, std::ranges::max(demand.memory));
+    demand.head_start = kernel.block_dependency >= work.loads ? demand.ramp + demand.latency
+                                                              : kernel.block_dependency * busy / work.loads;
     return demand;
   }
 
   [[nodiscard]] Demand demand_of(const Dma& dma) const {
-    Demand demand{.latency = static_cast<double>(memory_.port_of(dma.source_region).read_latency)};
+    const Port& source = memory_.port_of(dma.source_region);
+    const double latency = source.read_latency;
+    Demand demand{.latency = latency, .farthest = limit_of(source.kind), .head_start = latency};
     const Traffic traffic{static_cast<double>(dma.length), 1};
     add(demand, dma.source_region, traffic);
     if (dma.target_region) {
@@ -127,8 +156,8 @@ class Machine {
   JobCost run(const Demand& demand, Queue& queue, const Queue& other) {
     wait_for(queue, queue.in_flight - 1);
     const double start = std::max(now_, queue.ends.empty() ? 0 : queue.ends.back());
-    double end = start + demand.compute;
-    Limit limit = demand.unit;
+    double end = start + demand.pace;
+    Limit limit = demand.pacer;
     for (int kind = 0; kind < memory_kinds; ++kind) {
       const double served = demand.memory[kind] > 0 ? served_at(start, demand.memory[kind], other.claims[kind]) : 0;
       if (served > end) {
@@ -136,7 +165,14 @@ class Machine {
         limit = limit_of(static_cast<MemoryKind>(kind));
       }
     }
-    end += demand.latency;
+    // A memory is at work during the ramp, so a job that it limits pays for less of it. Nothing is hidden behind a job
+    // that had ended by the time this one was issued.
+    const double overhead = std::max(start + demand.pace + demand.ramp - end, 0.0) + demand.latency;
+    const double exposed = std::max(overhead - std::min(demand.head_start, start - now_), 0.0);
+    if (std::min(exposed, demand.latency) > end - start) {
+      limit = demand.farthest;
+    }
+    end += exposed;
     for (int kind = 0; kind < memory_kinds; ++kind) {
       if (demand.memory[kind] > 0 && end > start) {
         queue.claims[kind].push_back({start, end, demand.memory[kind] / (end - start)});

@@ -18,6 +18,7 @@ struct Work {
   double mac_cycles = 0;
   double output_cycles = 0;
   double blocks = 0;
+  double loads = 0;          // of input: one for each block, or for each slice of its channels where they are summed
   double weight_passes = 0;  // how often the weights and scale records are read
   Traffic input;
   Traffic input2;
