@@ -156,8 +156,8 @@ Work work_of(const Accelerator& accelerator, const Kernel& kernel) {
                       divide_up(extent.depth, block.depth)};
   const std::int64_t read_together = input_block(accelerator, kernel, kernel.blocks).depth;
   // The output unit hands over one brick's channels for each core, and at most 64 bytes.
-  const std::int64_t written_together = std::min<std::int64_t>(
-      block.depth, std::min(brick_depth * accelerator.cores, 64 / size_of(arithmetic.output_type)));
+  const std::int64_t most_written = std::min(brick_depth * accelerator.cores, 64 / size_of(arithmetic.output_type));
+  const std::int64_t written_together = std::min(block.depth, most_written);
   const double slices = mixes_channels(arithmetic.function) ? divide_up(kernel.input_depth, read_together) : 1;
   return {.mac_cycles = mac_cycles(accelerator, kernel),
           .output_cycles = output_cycles(accelerator, kernel),

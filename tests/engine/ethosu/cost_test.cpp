@@ -169,6 +169,38 @@ TEST(Cost, CommandsAreReadWhileEarlierKernelsRun) {
   EXPECT_EQ(cost_of({tiny, tiny, tiny}, "ethos-u55-128", 300).cycles, 3 * 300 + alone(tiny).first);
 }
 
+// `turn` picks the rest of the settings.
+Kernel varied(Function function, DataType type, const Extent& extent, int turn) {
+  const int taps = is_elementwise(function) || extent.height == 1 ? 1 : 3 + 4 * (turn % 7 % 3);
+  Kernel kernel = kernel_of(function, extent, {6, 8, 32}, taps);
+  kernel.arithmetic.input_type = type;
+  kernel.arithmetic.output_type = turn % 5 == 0 ? DataType::i32 : type;
+  kernel.arithmetic.activation = turn % 11 == 0 ? Activation::table : Activation::none;
+  kernel.blocks.part_kernel = function == Function::conv && turn % 2 == 0;
+  kernel.blocks.wide_accumulators = type == DataType::i16;
+  kernel.block_dependency = turn % 4;
+  const FeatureMap plain{.region = arena_region, .stride_x = extent.depth * size_of(type)};
+  kernel.input = turn % 7 < 2 ? plain : kernel.input;
+  kernel.output = turn % 5 == 1 ? plain : kernel.output;
+  if (has_second_input(function)) {
+    kernel.input2 = SecondInput{.type = type,
+                                .scalar = turn % 7 == 3 ? std::optional(1) : std::nullopt,
+                                .map = plain,
+                                .broadcast_y = turn % 2 == 0,
+                                .broadcast_x = turn % 4 == 0,
+                                .broadcast_c = turn % 5 == 2};
+  } else if (!is_elementwise(function)) {
+    kernel.arithmetic.window.x.stride = 1 + turn % 2;
+    kernel.arithmetic.window.y.pad_before = taps / 2;
+    kernel.arithmetic.upscale = turn % 4 == 0 ? Upscale::nearest : Upscale::none;
+  }
+  if (has_weights(function)) {
+    kernel.weights.cores = {{{0, 2000}, {2000, 1000}}};
+    kernel.scales.cores[0].length = 400;
+  }
+  return kernel;
+}
+
 // Every function, width, window and layout, in shapes that do not divide evenly.
 std::vector<Job> medley() {
   std::vector<Job> jobs;
@@ -178,35 +210,10 @@ std::vector<Job> medley() {
     for (const DataType type : {DataType::i8, DataType::i16, DataType::i32}) {
       for (const Extent& extent : {Extent{21, 19, 40}, Extent{1, 30, 3}, Extent{1, 9, 24}}) {
         ++turn;
-        const int taps = is_elementwise(function) || extent.height == 1 ? 1 : 3 + 4 * (turn % 7 % 3);
-        Kernel kernel = kernel_of(function, extent, {6, 8, 32}, taps);
-        kernel.arithmetic.input_type = type;
-        kernel.arithmetic.output_type = turn % 5 == 0 ? DataType::i32 : type;
-        kernel.arithmetic.activation = turn % 11 == 0 ? Activation::table : Activation::none;
-        kernel.blocks.part_kernel = function == Function::conv && turn % 2 == 0;
-        kernel.blocks.wide_accumulators = type == DataType::i16;
-        kernel.block_dependency = turn % 4;
-        const FeatureMap plain{.region = arena_region, .stride_x = extent.depth * size_of(type)};
-        kernel.input = turn % 7 < 2 ? plain : kernel.input;
-        kernel.output = turn % 5 == 1 ? plain : kernel.output;
-        if (has_second_input(function)) {
-          kernel.input2 = SecondInput{.type = type,
-                                      .scalar = turn % 7 == 3 ? std::optional(1) : std::nullopt,
-                                      .map = plain,
-                                      .broadcast_y = turn % 2 == 0,
-                                      .broadcast_x = turn % 4 == 0,
-                                      .broadcast_c = turn % 5 == 2};
-        } else if (!is_elementwise(function)) {
-          kernel.arithmetic.window.x.stride = 1 + turn % 2;
-          kernel.arithmetic.window.y.pad_before = taps / 2;
-          kernel.arithmetic.upscale = turn % 4 == 0 ? Upscale::nearest : Upscale::none;
-        }
         if (has_weights(function)) {
-          kernel.weights.cores = {{{0, 2000}, {2000, 1000}}};
-          kernel.scales.cores[0].length = 400;
           jobs.insert(jobs.end(), {prefetch, Wait{Wait::Queue::dma, turn % 2}});
         }
-        jobs.emplace_back(kernel);
+        jobs.emplace_back(varied(function, type, extent, turn));
       }
     }
   }
