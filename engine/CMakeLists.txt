@@ -5,6 +5,7 @@ find_package(fmt REQUIRED)
 find_package(gemmlowp REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 
 file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
 add_library(npuscope_common_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/common_headers.cpp)
@@ -21,18 +22,18 @@ npuscope_layer(graph)
 npuscope_layer(operators)
 npuscope_layer(plan)
 npuscope_layer(simulate)
-npuscope_layer(formats flatbuffers::flatbuffers)
+npuscope_layer(formats flatbuffers::flatbuffers PkgConfig::libzip)
 npuscope_layer(passes)
 npuscope_layer(backend)
 npuscope_layer(analysis)
 npuscope_layer(session)
 
-set(schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/model.fbs)
+set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/formats/raw/executorch.fbs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
-  OUTPUT ${generated}/model_generated.h
-  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api --no-warnings -o ${generated} ${schema}
-  DEPENDS ${schema})
+  OUTPUT ${generated}/model_generated.h ${generated}/executorch_generated.h
+  COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api --no-warnings -o ${generated} ${schemas}
+  DEPENDS ${schemas})
 add_custom_target(npuscope_schemas DEPENDS ${generated}/model_generated.h)
 add_dependencies(npuscope_formats npuscope_schemas)
 target_include_directories(npuscope_formats SYSTEM PRIVATE ${generated})

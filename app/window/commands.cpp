@@ -125,7 +125,7 @@ QFileDialog* Commands::file_dialog(const QString& title, const QStringList& filt
 }
 
 void Commands::ask_for_model() {
-  QFileDialog* dialog = file_dialog(tr("Open a Model"), {tr("TensorFlow Lite models (*.tflite)")});
+  QFileDialog* dialog = file_dialog(tr("Open a Model"), {tr("Models and compiled files (*.tflite *.pte *.npz)")});
   dialog->setFileMode(QFileDialog::ExistingFile);
   connect(dialog, &QFileDialog::fileSelected, &workspace_, &Workspace::open);
   dialog->open();

@@ -11,6 +11,7 @@ namespace npuscope::ethosu {
 namespace {
 
 constexpr std::int64_t most_known_weights = std::int64_t{1} << 26;
+constexpr std::int64_t large_input = std::int64_t{1} << 20;
 constexpr double most_steps_per_kernel = 0x1p34;
 
 Memory& memory_of(const Regions& regions, int region) {
@@ -39,6 +40,10 @@ void require_plausible(const Kernel& kernel, const Regions& regions) {
 }
 
 std::vector<std::int32_t> read_elements(const MapUse& use, const Memory& memory) {
+  // Damaged sizes mostly lead to a last pixel that holds no value, which is found without allocating for them.
+  if (use.extent.size() > large_input) {
+    std::ignore = memory.view(pixel_address(use, use.extent.height - 1, use.extent.width - 1), size_of(use.type));
+  }
   Array array = Array::zeros(use.type, shape_of(use.extent));
   auto next = array.bytes.begin();
   for (const ByteRange& range : element_ranges(use)) {

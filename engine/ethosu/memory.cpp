@@ -11,8 +11,8 @@ namespace npuscope::ethosu {
 Memory::Memory(std::int64_t size) {
   require<Unsupported>(size >= 0 && size <= limits::arena_bytes, "a memory of {} bytes is past the limit of {}", size,
                        limits::arena_bytes);
-  bytes_.resize(size);
-  written_.resize(size);
+  bytes_ = Zeros(size);
+  written_ = Zeros(size);
 }
 
 Memory::Memory(ByteView constants) : is_constant_(true), constants_(constants) {}
@@ -44,7 +44,11 @@ ByteView Memory::view(std::int64_t offset, std::int64_t length) const {
 
 void Memory::forget(std::int64_t offset, std::int64_t length) {
   require_writable(offset, length);
-  std::fill_n(written_.begin() + offset, length, 0);
+  if (length == size()) {
+    written_ = Zeros(length);
+  } else {
+    std::fill_n(written_.begin() + offset, length, 0);
+  }
 }
 
 void Memory::copy_from(const Memory& source, std::int64_t source_offset, std::int64_t offset, std::int64_t length) {

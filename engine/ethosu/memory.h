@@ -2,6 +2,9 @@
 
 #include <array>
 #include <cstdint>
+#include <cstdlib>
+#include <new>
+#include <vector>
 
 #include "base/bytes.h"
 #include "ethosu/job.h"
@@ -29,13 +32,27 @@ class Memory {
   void copy_from(const Memory& source, std::int64_t source_offset, std::int64_t offset, std::int64_t length);
 
  private:
+  // Zeros that cost nothing until they are written, as a damaged file may ask for far more than it uses.
+  template <class T>
+  struct Untouched {
+    using value_type = T;
+    T* allocate(std::size_t count) {
+      void* zeros = std::calloc(count, sizeof(T));
+      return zeros != nullptr ? static_cast<T*>(zeros) : throw std::bad_alloc();
+    }
+    void deallocate(T* values, std::size_t /*count*/) { std::free(values); }
+    void construct(T* /*value*/) {}
+    bool operator==(const Untouched&) const = default;
+  };
+  using Zeros = std::vector<std::uint8_t, Untouched<std::uint8_t>>;
+
   void require_inside(std::int64_t offset, std::int64_t length) const;
   void require_writable(std::int64_t offset, std::int64_t length) const;
 
   bool is_constant_ = false;
   ByteView constants_;
-  Bytes bytes_;
-  Bytes written_;  // 0 or 1 for each byte
+  Zeros bytes_;
+  Zeros written_;  // 0 or 1 for each byte
 };
 
 // Null where a region has no memory. Two regions may be the same memory.

@@ -6,6 +6,10 @@
 // The wrapper that tells the driver which hardware a command stream needs.
 namespace npuscope::ethosu {
 
+// Where a stream with separate input and output regions finds them.
+inline constexpr int input_region = 3;
+inline constexpr int output_region = 4;
+
 struct Payload {
   const Accelerator* accelerator = nullptr;
   ByteView commands;

@@ -4,6 +4,9 @@
 #include <array>
 
 #include "base/error.h"
+#include "formats/raw/bin_stream.h"
+#include "formats/raw/executorch.h"
+#include "formats/raw/npz.h"
 #include "formats/text/graph_text.h"
 #include "formats/tflite/tflite.h"
 
@@ -18,9 +21,7 @@ struct Foreign {
 
 constexpr auto foreign_formats = std::to_array<Foreign>({
     {4, "TOSA", "a TOSA flatbuffer"},
-    {4, "ET12", "an ExecuTorch program"},
     {0, "\x93NUMPY", "a NumPy array"},
-    {0, "PK\x03\x04", "a ZIP archive"},
     {0, "\x89HDF", "an HDF5 file, such as Keras saves"},
     {0, "version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
 });
@@ -32,6 +33,15 @@ Module read_model(ByteView file) {
   if (tflite::has_identifier(file)) {
     return tflite::read(file);
   }
+  if (raw::is_executorch(file)) {
+    return raw::module_of(raw::read_executorch(file));
+  }
+  if (raw::is_bin_stream(file)) {
+    return raw::module_of({.calls = {raw::read_bin_stream(file)}});
+  }
+  if (raw::is_zip(file)) {
+    return raw::module_of(raw::read_npz(file));
+  }
   const std::string_view text = text_of(file);
   if (text::looks_like_graph_text(text)) {
     return text::parse(text);
@@ -41,7 +51,7 @@ Module read_model(ByteView file) {
   });
   throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
                                                     : fmt::format("it is {}", foreign->name),
-                   "npuscope opens .tflite files, compiled or not, and its own graph text.");
+                   "npuscope opens .tflite files, compiled or not, .pte files, Vela's .npz, and its own graph text.");
 }
 
 }  // namespace npuscope

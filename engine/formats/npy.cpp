@@ -66,11 +66,13 @@ Array from_fortran_order(Array array) {
   return kernels::transpose(array, order);
 }
 
-}  // namespace
+struct Parts {
+  std::string_view header;
+  std::string_view description;
+  ByteView data;
+};
 
-bool has_magic(ByteView file) { return text_of(file).starts_with(magic); }
-
-Array read(ByteView file) {
+Parts split(ByteView file) {
   require(has_magic(file) && file.size() >= 12, "it is not a .npy file");
   const int version = file[6];
   require(version >= 1 && version <= 3, "its .npy format version is {}, and only 1 to 3 are known", version);
@@ -81,11 +83,19 @@ Array read(ByteView file) {
 
   std::string_view description = entry(header, "descr").substr(1);
   description = description.substr(0, description.find_first_of("'\""));
+  return {header, description, file.subspan(header_start + header_size)};
+}
+
+}  // namespace
+
+bool has_magic(ByteView file) { return text_of(file).starts_with(magic); }
+
+Array read(ByteView file) {
+  const auto [header, description, data] = split(file);
   const auto* known = std::ranges::find(type_codes, description.substr(description.empty() ? 0 : 1), &TypeCode::code);
   require(known != type_codes.end(), "its element type '{}' is not known", abbreviated(description));
 
   Array array{known->type, parse_shape(entry(header, "shape"))};
-  const ByteView data = file.subspan(header_start + header_size);
   const int width = size_of(array.type);
   require(std::ssize(data) == array.size() * width, "it has {} bytes of data, but its shape {} needs {}", data.size(),
           shape_text(array.shape), array.size() * width);
@@ -96,6 +106,11 @@ Array read(ByteView file) {
     }
   }
   return entry(header, "fortran_order").starts_with("True") ? from_fortran_order(std::move(array)) : array;
+}
+
+Bytes data_of(ByteView file) {
+  const Parts parts = split(file);
+  return parts.description == "|O" ? Bytes() : Bytes(parts.data.begin(), parts.data.end());
 }
 
 Bytes write(const Array& array) {

@@ -9,6 +9,8 @@ bool has_magic(ByteView file);
 
 // Format versions 1 to 3, either byte order, C or Fortran order.
 Array read(ByteView file);
+// The elements as they are stored, whatever their type. Python objects are never read, and give none.
+Bytes data_of(ByteView file);
 Bytes write(const Array& array);
 
 }  // namespace npuscope::npy

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/model_file.h"
+#include "formats/raw/raw_network.h"
 #include "formats/tflite/builtins.h"
 #include "formats/tflite/tflite.h"
 #include "operators/tfl/opaque.h"
@@ -81,6 +82,7 @@ void Session::start() {
   accelerator_ = &ethosu::accelerator_named(options_.accelerator.empty() ? default_accelerator : options_.accelerator);
   Stage stage{std::string(import_stage), "Reads the model", {source_, nullptr, compiled_}};
   std::vector<std::string>& warnings = stage.record.warnings;
+  warnings = raw::caveats_of(source_);
   at(name_, [&] {
     if (compiled_) {
       const ethosu::Accelerator* own = streams_of(source_).front().stream.accelerator;

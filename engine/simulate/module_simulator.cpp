@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "ethosu/payload.h"
 #include "operators/tfl/no_result.h"
 #include "operators/tfl/opaque.h"
 
@@ -23,6 +24,18 @@ std::int64_t arena_size(const Module& module) {
   return round_up(size, 16);
 }
 
+std::set<int> scratch_ids(const Module& module) {
+  std::set<int> ids;
+  for (const Graph& graph : module.graphs) {
+    for (const OperationRef& operation : graph.operations) {
+      if (tfl::is_ethosu(*operation)) {
+        ids.insert(operation->input(tfl::ethosu_scratch_input)->id);
+      }
+    }
+  }
+  return ids;
+}
+
 // For each tensor, the position of the last operation that reads it; past the end for results.
 std::map<int, std::size_t> last_uses(const Graph& graph) {
   std::map<int, std::size_t> positions;
@@ -39,6 +52,11 @@ std::map<int, std::size_t> last_uses(const Graph& graph) {
   return positions;
 }
 
+ArrayRef read_from(const ethosu::Memory& memory, std::int64_t offset, const Tensor& tensor) {
+  return at("reading " + tensor.label(),
+            [&] { return share(Array{tensor.element(), tensor.shape(), memory.read(offset, tensor.type.bytes())}); });
+}
+
 ByteView bytes_or_none(const Tensor& tensor) { return tensor.constant ? ByteView(tensor.constant->bytes) : ByteView(); }
 
 }  // namespace
@@ -50,7 +68,13 @@ struct ModuleSimulator::Frame {
 };
 
 ModuleSimulator::ModuleSimulator(Module module, UnknownOperators unknown)
-    : module_(std::move(module)), unknown_(unknown), arena_(arena_size(module_)) {
+    : module_(std::move(module)), unknown_(unknown), separate_io_(separate_io_of(module_)), arena_(0) {
+  // Nothing in the arena's plan holds for these, nor for the CPU's tensors, which may be views of them.
+  if (!separate_io_.empty()) {
+    std::erase_if(module_.arena_offsets,
+                  [scratch = scratch_ids(module_)](const auto& entry) { return !scratch.contains(entry.first); });
+  }
+  arena_ = ethosu::Memory(arena_size(module_));
   for (const Graph& graph : module_.graphs) {
     for (const TensorRef& tensor : graph.tensors()) {
       if (tensor->is_variable) {
@@ -89,9 +113,7 @@ ArrayRef ModuleSimulator::read(const Frame& frame, const Tensor& tensor) const {
     return tensor.constant;
   }
   if (const auto offset = module_.arena_offsets.find(tensor.id); offset != module_.arena_offsets.end()) {
-    return at("reading " + tensor.label(), [&] {
-      return share(Array{tensor.element(), tensor.shape(), arena_.read(offset->second, tensor.type.bytes())});
-    });
+    return read_from(arena_, offset->second, tensor);
   }
   const Values& values = frame.values.contains(tensor.id) ? frame.values : variable_values_;
   if (const auto found = values.find(tensor.id); found != values.end()) {
@@ -121,7 +143,6 @@ void ModuleSimulator::execute(Frame& frame, const Operation& operation) {
     executor = executors_.try_emplace(operation.id, ethosu::decode_stream(payload)).first;
   }
   const ethosu::Stream& stream = executor->second.stream();
-  require<Unsupported>(!stream.separate_io_regions, "streams with separate input and output regions are not executed");
   const Tensor& scratch = *operation.input(tfl::ethosu_scratch_input);
   const auto scratch_offset = module_.arena_offsets.find(scratch.id);
   require(scratch.size() == 0 || (scratch_offset != module_.arena_offsets.end() && scratch_offset->second == 0),
@@ -134,8 +155,24 @@ void ModuleSimulator::execute(Frame& frame, const Operation& operation) {
   const auto observe = [&](std::size_t job, const Array& written) {
     frame.record->kernels.push_back({index, stream.offsets[job], share(written)});
   };
-  executor->second.run({&constants, &arena_, fast_scratch.id == scratch.id ? &arena_ : &fast}, progress_,
-                       frame.record ? ethosu::Observer(observe) : ethosu::Observer());
+  ethosu::Regions regions{&constants, &arena_, fast_scratch.id == scratch.id ? &arena_ : &fast};
+  const ethosu::Observer observer = frame.record ? ethosu::Observer(observe) : ethosu::Observer();
+  if (stream.separate_io_regions) {
+    const SeparateIo& io = separate_io_.at(operation.id);
+    ethosu::Memory inputs(io.inputs.bytes);
+    ethosu::Memory outputs(io.outputs.bytes);
+    for (const TensorRef& input : io.inputs.tensors) {
+      inputs.write(io.inputs.offsets.at(input->id), read(frame, *input)->bytes);
+    }
+    regions[ethosu::input_region] = &inputs;
+    regions[ethosu::output_region] = &outputs;
+    executor->second.run(regions, progress_, observer);
+    for (const TensorRef& output : io.outputs.tensors) {
+      write(frame, *output, read_from(outputs, io.outputs.offsets.at(output->id), *output));
+    }
+    return;
+  }
+  executor->second.run(regions, progress_, observer);
   for (const TensorRef& output : operation.outputs) {
     require(module_.arena_offsets.contains(output->id), "its output {} has no place in the arena", output->label());
     if (frame.record) {

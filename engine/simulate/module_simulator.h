@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "ethosu/executor.h"
+#include "simulate/separate_io.h"
 #include "simulate/simulator.h"
 
 namespace npuscope {
@@ -32,6 +33,7 @@ class ModuleSimulator final : public Simulator, public Host {
 
   Module module_;
   UnknownOperators unknown_;
+  std::map<int, SeparateIo> separate_io_;  // by operation id
   ethosu::Memory arena_;
   Tensors variables_;
   Values variable_values_;
