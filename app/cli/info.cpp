@@ -1,6 +1,10 @@
+#include <fmt/ranges.h>
+
+#include "analysis/layer_constants.h"
+#include "analysis/resolver.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/layers.h"
 #include "operators/tfl/opaque.h"
 
 namespace npuscope::cli {
@@ -48,6 +52,35 @@ void add_operators(const Session& session, Reply& reply) {
   reply.line("");
 }
 
+void add_layers(const Layers& layers, Reply& reply) {
+  reply.json["layers"] = Json::array();
+  reply.line("{:>5}  {:3}  {:28} {:22} {:>7} {:>10}  {}", "layer", "on", "recovered from addresses", "result",
+             "kernels", "weights", "reads");
+  std::map<int, int> writers;
+  for (const OperationRef& operation : layers.flow.graph.operations) {
+    const Layer& layer = layers.flow.layers[operation->id];
+    std::vector<std::string> reads;
+    for (const TensorRef& input : operation->inputs) {
+      if (input && !input->constant) {
+        reads.push_back(writers.contains(input->id) ? std::to_string(writers[input->id]) : input->label());
+      }
+    }
+    for (const TensorRef& output : operation->outputs) {
+      writers[output->id] = operation->id;
+    }
+    const Operations& sources = layers.labels[operation->id].operations;
+    reply.json["layers"].push_back(layers.details(operation->id));
+    reply.line("{:5}  {:3}  {:28} {:22} {:>7} {:>10}  {}", operation->id, layer.stream ? "npu" : "cpu",
+               printable(operation->op.title()), operation->outputs.empty() ? "" : type_text(operation->output()->type),
+               layer.stream ? std::to_string(layer.pieces.size()) : "",
+               encoded_bytes(layer) > 0 ? size_text(encoded_bytes(layer)) : "",
+               sources.empty()
+                   ? fmt::format("{}", fmt::join(reads, ", "))
+                   : fmt::format("{:10}  {}", fmt::format("{}", fmt::join(reads, ", ")), named_title(sources)));
+  }
+  reply.line("");
+}
+
 }  // namespace
 
 Reply info(const Arguments& arguments) {
@@ -58,15 +91,20 @@ Reply info(const Arguments& arguments) {
   add_tensors(stage.step.module.main().outputs, "outputs", "Output", reply);
   add_operators(session, reply);
   if (!session.is_compiled_file()) {
+    require(arguments.source.empty(), "{}: it is not compiled, so it takes no --source", session.name());
     add_placement(session, reply);
     return reply;
   }
+  add_layers(layers_of(session, arguments, reply), reply);
   const ProgramSummary summary =
       at(session.name(), [&] { return summarize(*stage.step.program, session.memory_system()); });
   add_summary(summary, session.memory_system(), reply);
   reply.json.update({{"npu_segments", summary.streams}, {"cpu_operators", summary.cpu_operations.size()}});
   reply.line("{} with {}, and {} on the CPU", count_of(summary.streams, "command stream"),
              count_of(summary.kernels, "kernel"), count_of(std::ssize(summary.cpu_operations), "operator"));
+  const std::vector<std::string> calls = resolver_calls(stage.step.module);
+  reply.json["resolver"] = calls;
+  reply.line("The op resolver needs {}", fmt::join(calls, ", "));
   return reply;
 }
 

@@ -4,9 +4,11 @@
 #include <numbers>
 #include <set>
 
+#include "analysis/roles.h"
 #include "numerics/sigmoid16.h"
 #include "numerics/tables.h"
 #include "operators/npu/kernel.h"
+#include "operators/tfl/unary.h"
 
 namespace npuscope {
 namespace {
@@ -53,27 +55,21 @@ std::int64_t look_up(const npu::Kernel& kernel, std::int64_t input, std::int64_t
   return entries.size() == 256 ? entries[input - first_input] : interpolate(entries, static_cast<std::int32_t>(input));
 }
 
-}  // namespace
-
-std::optional<TableError> table_error(const OperationRef& operation) {
-  const auto* kernel = operation->op.as<npu::Kernel>();
-  if (kernel == nullptr || (kernel->table.empty() && kernel->built_in == ethosu::Activation::none)) {
-    return std::nullopt;
-  }
-  const npu::TableMeaning meaning = meaning_of(*kernel, *operation);
+std::optional<TableError> measure(const OperationRef& operation, const npu::Kernel& kernel,
+                                  const npu::TableMeaning& meaning) {
   const RealFunction function = real_function(meaning.function);
   if (function == nullptr || !(meaning.output_scale > 0)) {
     return std::nullopt;
   }
   const DataType output = operation->output()->element();
-  const DataType index = kernel->table.index_type(output);
+  const DataType index = kernel.table.index_type(output);
   const auto real_output = [&](std::int64_t stored) {
     return meaning.output_scale * static_cast<double>(stored - meaning.output_zero);
   };
   TableError result{operation, meaning.function, lowest_of(index), meaning.output_scale};
   std::set<std::int64_t> levels;
   for (std::int64_t stored = lowest_of(index); stored <= highest_of(index); ++stored) {
-    const std::int64_t entry = look_up(*kernel, stored, result.first_input);
+    const std::int64_t entry = look_up(kernel, stored, result.first_input);
     levels.insert(entry);
     result.input.push_back(meaning.input_scale * static_cast<double>(stored - meaning.input_zero));
     result.actual.push_back(real_output(entry));
@@ -89,6 +85,35 @@ std::optional<TableError> table_error(const OperationRef& operation) {
   result.mean /= static_cast<double>(result.error.size());
   result.levels = std::ssize(levels);
   return result;
+}
+
+}  // namespace
+
+std::optional<TableError> table_error(const OperationRef& operation) {
+  const auto* kernel = operation->op.as<npu::Kernel>();
+  if (kernel == nullptr || (kernel->table.empty() && kernel->built_in == ethosu::Activation::none)) {
+    return std::nullopt;
+  }
+  return measure(operation, *kernel, meaning_of(*kernel, *operation));
+}
+
+std::optional<TableError> table_error(const OperationRef& source, const std::vector<std::int64_t>& entries) {
+  if (role_of(*source) != Role::table) {
+    return std::nullopt;
+  }
+  const Tensor& input = *source->input();
+  const Tensor& output = *source->output();
+  if (!is_quantized(output.element()) || input.element() != output.element() || input.type.quantization.empty() ||
+      output.type.quantization.empty() || entries.size() != (output.element() == DataType::i16 ? 513U : 256U)) {
+    return std::nullopt;
+  }
+  const std::string name = source->op.name().substr(source->op.family().size() + 1);
+  const auto* unary = source->op.as<tfl::Unary>();
+  npu::Kernel kernel;
+  kernel.table.entries = entries;
+  return measure(source, kernel,
+                 {name == "logistic" ? "sigmoid" : name, unary == nullptr ? 0 : unary->alpha, input.scale(),
+                  input.zero(), output.scale(), output.zero()});
 }
 
 std::vector<TableError> table_errors(const Graph& graph) {

@@ -26,6 +26,9 @@ struct TableError {
 // Empty unless the operation has a table or a built-in function whose meaning is known.
 std::optional<TableError> table_error(const OperationRef& operation);
 
+// For the entries of a compiled file's table, taken as the whole of `source`, an operator such as tfl.logistic.
+std::optional<TableError> table_error(const OperationRef& source, const std::vector<std::int64_t>& entries);
+
 // The worst first.
 std::vector<TableError> table_errors(const Graph& graph);
 

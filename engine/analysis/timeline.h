@@ -22,6 +22,10 @@ struct TimelineEntry {
   std::size_t stream = 0;
   std::int64_t offset = 0;
   std::optional<ethosu::Job> job;
+  std::size_t index = 0;  // of the job in its stream
+  // Its share of the total: a kernel's own time and the wait before it. A transfer that kernels hide has none.
+  std::int64_t charged = 0;
+  std::int64_t waited = 0;  // the part of that in which it did not run
 };
 
 struct Timeline {
@@ -30,7 +34,7 @@ struct Timeline {
   double core_clock = 1;
 };
 
-// `step` has a program.
+// `step` has a program. The streams of graphs other than the first come last, and count once each.
 Timeline timeline_of(const Step& step, const ethosu::MemorySystem& memory);
 
 }  // namespace npuscope

@@ -1,0 +1,434 @@
+#include "analysis/dataflow.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/last_writers.h"
+#include "analysis/stripes.h"
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "ethosu/disassemble.h"
+#include "ethosu/feature_map.h"
+#include "operators/tfl/opaque.h"
+
+namespace npuscope {
+namespace {
+
+using ethosu::ByteRange;
+using ethosu::Kernel;
+using ethosu::MapUse;
+
+constexpr int shram_region = ethosu::region_count;
+constexpr std::size_t first_operand = tfl::ethosu_fast_scratch_input + 1;
+
+// What one kernel, transfer or file's tensor left in memory.
+struct Write {
+  std::set<int> tensors;                       // whose values these are
+  std::optional<std::int64_t> constant_shift;  // for a copy of constants: their address less this copy's
+  std::vector<std::size_t> transfers;          // the DMA jobs that brought it, until a layer reads it
+  std::size_t time = 0;                        // the job after the one that made the values
+};
+
+// What a kernel finds at its addresses.
+struct Reads {
+  std::vector<std::set<int>> operands;
+  std::size_t input_time = 0;
+  Piece piece;
+  std::optional<ByteRange> table;
+  std::vector<std::size_t> transfers;
+};
+
+// A layer that may still grow.
+struct Draft {
+  Layer layer;
+  std::vector<std::set<int>> operands;
+  std::size_t stripe = 0;  // the piece that starts its last stripe
+  TensorRef output;        // the file's tensor, if the layer writes one
+};
+
+std::string description_of(const Kernel& kernel) {
+  const std::string text = ethosu::describe(kernel);
+  return stripes::is_copy(kernel) ? "COPY" : text.substr(0, text.find(" → "));
+}
+
+bool is_dense(const ethosu::FeatureMap& map, const kernels::Extent& extent, std::int64_t element_bytes) {
+  const std::int64_t pixel = extent.depth * element_bytes;
+  return map.layout == ethosu::Layout::nhwc && (extent.width == 1 || map.stride_x == pixel) &&
+         (extent.height == 1 || map.stride_y == extent.width * pixel);
+}
+
+// Follows the jobs of one stream, and adds its layers to the dataflow.
+class StreamReader {
+ public:
+  StreamReader(const Module& module, const Tensors& variables, Dataflow& flow, int first_tensor)
+      : module_(module),
+        flow_(flow),
+        index_(flow.job_layers.size()),
+        operation_(*flow.streams[index_].operation),
+        stream_(flow.streams[index_].stream),
+        first_tensor_(first_tensor),
+        owners_(stream_.jobs.size()),
+        room_(room()),
+        memories_(ethosu::region_count, LastWriters(room_)) {
+    memories_.emplace_back(std::int64_t{stream_.accelerator->banks} * ethosu::bank_bytes);
+    for (const TensorRef& variable : variables) {
+      add_input(variable, ethosu::arena_region);
+    }
+    for (std::size_t i = first_operand; i < operation_.inputs.size(); ++i) {
+      add_input(operation_.inputs[i], stream_.separate_io_regions ? input_region : ethosu::arena_region);
+    }
+  }
+
+  // Returns the next free tensor id.
+  int read() {
+    for (std::size_t job = 0; job < stream_.jobs.size(); ++job) {
+      if (const auto* dma = std::get_if<ethosu::Dma>(&stream_.jobs[job])) {
+        add_transfer(job, *dma);
+      } else if (const auto* kernel = std::get_if<Kernel>(&stream_.jobs[job])) {
+        at(ethosu::command_place(stream_.offsets[job]), [&] { add_kernel(job, *kernel); });
+      }
+    }
+    for (const TensorRef& output : operation_.outputs) {
+      add_output(output);
+    }
+    if (drafts_.empty()) {
+      drafts_.emplace_back();
+    }
+    share_out_jobs();
+    for (std::size_t draft = 0; draft < drafts_.size(); ++draft) {
+      publish(draft);
+    }
+    return tensor_of(drafts_.size());
+  }
+
+ private:
+  static constexpr int input_region = 3;
+  static constexpr int output_region = 4;
+
+  [[nodiscard]] int tensor_of(std::size_t draft) const { return first_tensor_ + static_cast<int>(draft); }
+  [[nodiscard]] const Kernel& kernel_of(const Piece& piece) const { return std::get<Kernel>(stream_.jobs[piece.job]); }
+
+  [[nodiscard]] ByteRange range_of(const Tensor& tensor) const {
+    const auto offset = module_.arena_offsets.find(tensor.id);
+    return {offset == module_.arena_offsets.end() ? 0 : offset->second, tensor.type.bytes()};
+  }
+
+  // No region is larger than this.
+  [[nodiscard]] std::int64_t room() const {
+    std::int64_t room = 0;
+    for (const Tensors* tensors : {&operation_.inputs, &operation_.outputs}) {
+      for (const TensorRef& tensor : *tensors) {
+        room = tensor ? std::max(room, range_of(*tensor).address + range_of(*tensor).length) : room;
+      }
+    }
+    return std::min(round_up(room, 16), limits::arena_bytes);
+  }
+
+  LastWriters& memory(int region) {
+    const bool has_fast =
+        operation_.input(tfl::ethosu_fast_scratch_input) != operation_.input(tfl::ethosu_scratch_input);
+    return memories_.at(region == ethosu::fast_region && !has_fast ? ethosu::arena_region : region);
+  }
+
+  // Empty for a size that only a damaged stream has.
+  [[nodiscard]] std::vector<ByteRange> ranges_of(const MapUse& use) const {
+    constexpr std::int64_t most_repeats = 16;
+    return use.extent.size() > most_repeats * room_ ? std::vector<ByteRange>() : element_ranges(use);
+  }
+
+  void record(int region, std::span<const ByteRange> ranges, Write write) {
+    writes_.push_back(std::move(write));
+    memory(region).write(ranges, static_cast<std::uint32_t>(writes_.size()));
+  }
+
+  // Whoever reads a transfer's bytes first takes the transfer over, in `transfers`.
+  Write gather(int region, std::span<const ByteRange> ranges, std::vector<std::size_t>& transfers) {
+    if (region == ethosu::constants_region) {
+      return {.constant_shift = 0};
+    }
+    Write all;
+    const std::vector<std::uint32_t> writers = memory(region).read(ranges);
+    for (const std::uint32_t writer : writers) {
+      Write& write = writes_[writer - 1];
+      all.tensors.insert(write.tensors.begin(), write.tensors.end());
+      all.time = std::max(all.time, write.time);
+      all.constant_shift =
+          writer == writers.front() || all.constant_shift == write.constant_shift ? write.constant_shift : std::nullopt;
+      transfers.insert(transfers.end(), write.transfers.begin(), write.transfers.end());
+      write.transfers.clear();
+    }
+    return all;
+  }
+
+  std::optional<ByteRange> in_constants(int region, const ByteRange& range, std::vector<std::size_t>& transfers) {
+    const std::optional<std::int64_t> shift = gather(region, std::array{range}, transfers).constant_shift;
+    return shift ? std::optional(ByteRange{range.address + *shift, range.length}) : std::nullopt;
+  }
+
+  std::optional<ethosu::CoreStreams> in_constants(const ethosu::CoreStreams& streams,
+                                                  std::vector<std::size_t>& transfers) {
+    ethosu::CoreStreams result;
+    for (std::size_t core = 0; core < streams.cores.size(); ++core) {
+      if (streams.cores[core].length > 0) {
+        const std::optional<ByteRange> range = in_constants(streams.region, streams.cores[core], transfers);
+        if (!range) {
+          return std::nullopt;
+        }
+        result.cores[core] = *range;
+      }
+    }
+    return result;
+  }
+
+  void add_input(const TensorRef& tensor, int region) {
+    if (tensor && (region == input_region || module_.arena_offsets.contains(tensor->id))) {
+      tensors_[tensor->id] = tensor;
+      record(region, std::array{range_of(*tensor)}, {.tensors = {tensor->id}});
+    }
+  }
+
+  void add_transfer(std::size_t job, const ethosu::Dma& dma) {
+    std::vector<std::size_t> transfers{job};
+    Write write = gather(dma.source_region, std::array{ByteRange{dma.source, dma.length}}, transfers);
+    write.transfers = std::move(transfers);
+    if (write.constant_shift) {
+      *write.constant_shift += dma.source - dma.target;
+    }
+    record(dma.target_region.value_or(shram_region), std::array{ByteRange{dma.target, dma.length}}, std::move(write));
+  }
+
+  Reads reads_of(std::size_t job, const Kernel& kernel) {
+    Reads reads{.piece = {job}};
+    for (const MapUse& input : inputs_of(kernel)) {
+      Write found = gather(input.map.region, ranges_of(input), reads.transfers);
+      reads.input_time = reads.operands.empty() ? found.time : reads.input_time;
+      reads.operands.push_back(std::move(found.tensors));
+    }
+    if (has_weights(kernel.arithmetic.function)) {
+      reads.piece.weights = in_constants(kernel.weights, reads.transfers);
+    }
+    if (kernel.arithmetic.reads_scale_records()) {
+      reads.piece.scales = in_constants(kernel.scales, reads.transfers);
+    }
+    if (const int bytes = kernel.arithmetic.table_bytes(); bytes > 0) {
+      reads.table =
+          in_constants(shram_region, {table_address(*stream_.accelerator, kernel.table_slot), bytes}, reads.transfers);
+    }
+    return reads;
+  }
+
+  // A layer reads only layers that began before it, which keeps the graph in order and free of cycles.
+  [[nodiscard]] bool may_join(std::size_t draft, const Kernel& kernel, const Reads& reads) const {
+    const Draft& open = drafts_[draft];
+    return stripes::alike(kernel_of(open.layer.pieces.front()), kernel) && open.layer.table == reads.table &&
+           open.operands.size() == reads.operands.size() &&
+           std::ranges::all_of(reads.operands, [&](const std::set<int>& tensors) {
+             return tensors.empty() || *tensors.rbegin() < tensor_of(draft);
+           });
+  }
+
+  [[nodiscard]] bool is_next_stripe(std::size_t draft, const Kernel& kernel, const Reads& reads) const {
+    const Draft& open = drafts_[draft];
+    const Piece& above = open.layer.pieces[open.stripe];
+    if (!may_join(draft, kernel, reads) || above.weights != reads.piece.weights || above.scales != reads.piece.scales ||
+        kernel_of(above).extent.depth != kernel.extent.depth) {
+      return false;
+    }
+    // Where a rolling buffer wraps, the same producer has filled it anew.
+    const std::set<int>& read = reads.operands.front();
+    const bool has_same_producer = !read.empty() && std::ranges::includes(open.operands.front(), read);
+    return stripes::reads_on(kernel_of(above), kernel) || (has_same_producer && reads.input_time > above.job);
+  }
+
+  // The layer that the kernel belongs to, which may be new. Sets the piece's place in it.
+  std::size_t place(const Kernel& kernel, Reads& reads) {
+    const auto start_stripe = [&](std::size_t draft) {
+      Draft& open = drafts_[draft];
+      reads.piece.row = open.layer.extent.height;
+      open.stripe = open.layer.pieces.size();
+      by_address_below_[{kernel.output.region, stripes::address_below(kernel)}] = draft;
+      return draft;
+    };
+    if (latest_ && may_join(*latest_, kernel, reads)) {
+      const Piece& previous = drafts_[*latest_].layer.pieces.back();
+      if (stripes::continues_channels(kernel_of(previous), kernel)) {
+        reads.piece.row = previous.row;
+        reads.piece.channel = previous.channel + kernel_of(previous).extent.depth;
+        return *latest_;
+      }
+      if (stripes::continues_transposing(kernel_of(previous), kernel)) {
+        return start_stripe(*latest_);
+      }
+    }
+    const std::pair start{kernel.output.region, kernel.output.bases[0]};
+    for (const auto* addresses : {&by_address_below_, &by_first_address_}) {
+      if (const auto found = addresses->find(start);
+          found != addresses->end() && is_next_stripe(found->second, kernel, reads)) {
+        return start_stripe(found->second);
+      }
+    }
+    by_first_address_[start] = drafts_.size();
+    drafts_.push_back(
+        {.layer = {.extent = {0, kernel.extent.width, 0}, .table = reads.table}, .operands = reads.operands});
+    return start_stripe(drafts_.size() - 1);
+  }
+
+  void add_kernel(std::size_t job, const Kernel& kernel) {
+    Reads reads = reads_of(job, kernel);
+    const std::size_t index = place(kernel, reads);
+    latest_ = index;
+    Draft& draft = drafts_[index];
+    draft.layer.pieces.push_back(reads.piece);
+    kernels::Extent& extent = draft.layer.extent;
+    extent.height = std::max(extent.height, reads.piece.row + kernel.extent.height);
+    extent.depth = std::max(extent.depth, reads.piece.channel + kernel.extent.depth);
+    for (std::size_t i = 0; i < reads.operands.size(); ++i) {
+      draft.operands[i].merge(reads.operands[i]);
+    }
+    reads.transfers.push_back(job);
+    for (const std::size_t own : reads.transfers) {
+      owners_[own] = index;
+    }
+    record(kernel.output.region, ranges_of(output_of(kernel)), {.tensors = {tensor_of(index)}, .time = job + 1});
+  }
+
+  [[nodiscard]] bool writes_exactly(const Draft& draft, const Tensor& output) const {
+    const Kernel& kernel = kernel_of(draft.layer.pieces.front());
+    return !draft.output && draft.layer.extent.size() == output.size() &&
+           size_of(kernel.arithmetic.output_type) == size_of(output.element()) &&
+           kernel.output.bases[0] == range_of(output).address &&
+           is_dense(kernel.output, draft.layer.extent, size_of(output.element()));
+  }
+
+  void add_output(const TensorRef& output) {
+    std::vector<std::size_t> transfers;
+    const int region = stream_.separate_io_regions ? output_region : ethosu::arena_region;
+    const std::set<int> writers = gather(region, std::array{range_of(*output)}, transfers).tensors;
+    if (writers.size() == 1 && *writers.begin() >= first_tensor_ && transfers.empty()) {
+      if (Draft& draft = drafts_[*writers.begin() - first_tensor_]; writes_exactly(draft, *output)) {
+        draft.output = output;
+        return;
+      }
+    }
+    for (const std::size_t transfer : transfers) {
+      owners_[transfer] = drafts_.size();
+    }
+    drafts_.push_back({.operands = {writers}, .output = output});
+  }
+
+  // A wait, or a transfer that nothing reads, goes with the next kernel.
+  void share_out_jobs() {
+    std::size_t next = latest_.value_or(drafts_.size() - 1);
+    for (std::size_t job = owners_.size(); job-- > 0;) {
+      next = std::holds_alternative<Kernel>(stream_.jobs[job]) ? owners_[job].value_or(next) : next;
+      owners_[job] = owners_[job].value_or(next);
+    }
+    std::vector<std::size_t>& layers = flow_.job_layers.emplace_back();
+    for (std::size_t job = 0; job < owners_.size(); ++job) {
+      const std::size_t owner = owners_[job].value_or(next);
+      drafts_[owner].layer.jobs.push_back(job);
+      layers.push_back(flow_.layers.size() + owner);
+    }
+  }
+
+  void publish(std::size_t index) {
+    Draft& draft = drafts_[index];
+    Layer& layer = draft.layer;
+    layer.stream = index_;
+    RecoveredOperator definition{"OUTPUT"};
+    TensorRef output = draft.output;
+    if (!layer.pieces.empty()) {
+      const Kernel& kernel = kernel_of(layer.pieces.front());
+      definition = {description_of(kernel), kernel};
+      const Shape shape{1, layer.extent.height, layer.extent.width, layer.extent.depth};
+      output = output ? output : share(Tensor{.id = tensor_of(index), .type = {kernel.arithmetic.output_type, shape}});
+    }
+    tensors_[tensor_of(index)] = output;
+
+    Operation operation{.op = std::move(definition),
+                        .outputs = output ? Tensors{output} : Tensors(),
+                        .id = static_cast<int>(flow_.layers.size()),
+                        .origins = {operation_.id}};
+    for (const std::set<int>& operand : draft.operands) {
+      Tensors& tensors = layer.operands.emplace_back();
+      for (const int id : operand) {
+        tensors.push_back(tensors_.at(id));
+      }
+      operation.inputs.insert(operation.inputs.end(), tensors.begin(), tensors.end());
+    }
+    flow_.graph.operations.push_back(share(std::move(operation)));
+    flow_.layers.push_back(std::move(layer));
+  }
+
+  const Module& module_;
+  Dataflow& flow_;
+  std::size_t index_;
+  const Operation& operation_;
+  const ethosu::Stream& stream_;
+  int first_tensor_;  // the id of the first draft's result; the file's own tensors have lower ones
+  std::vector<std::optional<std::size_t>> owners_;  // for each job, its draft
+  std::int64_t room_;
+  std::vector<LastWriters> memories_;  // the regions, then SHRAM
+  std::vector<Write> writes_;
+  std::vector<Draft> drafts_;
+  std::optional<std::size_t> latest_;  // the draft of the last kernel
+  // Drafts by the region and address at which their next stripe may start.
+  std::map<std::pair<int, std::int64_t>, std::size_t> by_address_below_;
+  std::map<std::pair<int, std::int64_t>, std::size_t> by_first_address_;
+  std::map<int, TensorRef> tensors_;
+};
+
+void add_cpu_layer(Operation operation, Dataflow& flow) {
+  operation.origins = {operation.id};
+  operation.id = static_cast<int>(flow.layers.size());
+  operation.stays_on_cpu = Refusal{"compiled", "the file's compiler left it there"};
+  flow.graph.operations.push_back(share(std::move(operation)));
+  flow.layers.emplace_back();
+}
+
+}  // namespace
+
+std::vector<Shape> RecoveredOperator::infer(const Operation& operation) const { return tfl::Opaque().infer(operation); }
+
+Array RecoveredOperator::evaluate(const Call& /*call*/) const {
+  fail<Unsupported>("a recovered layer runs only as part of its command stream");
+}
+
+const Kernel& Dataflow::kernel(const Layer& layer, const Piece& piece) const {
+  return std::get<Kernel>(streams.at(layer.stream.value_or(0)).stream.jobs[piece.job]);
+}
+
+std::optional<std::int64_t> Dataflow::offset(const Layer& layer) const {
+  if (!layer.stream || layer.jobs.empty()) {
+    return std::nullopt;
+  }
+  return streams[*layer.stream].stream.offsets[layer.pieces.empty() ? layer.jobs.front() : layer.pieces.front().job];
+}
+
+std::string Dataflow::label(std::size_t layer) const {
+  const Operation& operation = *graph.operations.at(layer);
+  return fmt::format("layer {} ({}{})", layer, printable(operation.op.title()),
+                     operation.outputs.empty() ? "" : " → " + type_text(operation.output()->type));
+}
+
+Dataflow recover_dataflow(const Module& module) {
+  const Graph& main = module.main();
+  Dataflow flow{streams_of(module), {main.name, main.inputs, main.outputs, {}, main.states}};
+  int next_tensor = module.next_tensor_id;
+  for (const Graph& graph : module.graphs) {
+    Tensors variables = graph.tensors();
+    std::erase_if(variables, [](const TensorRef& tensor) { return !tensor->is_variable; });
+    for (const OperationRef& operation : graph.operations) {
+      if (tfl::is_ethosu(*operation)) {
+        next_tensor = at(operation->label(), [&] { return StreamReader(module, variables, flow, next_tensor).read(); });
+      } else {
+        add_cpu_layer(*operation, flow);
+      }
+    }
+  }
+  return flow;
+}
+
+}  // namespace npuscope
