@@ -33,6 +33,7 @@ Reply compile(const Arguments& arguments);
 Reply verify_model(const Arguments& arguments);
 Reply disassemble(const Arguments& arguments);
 Reply tables(const Arguments& arguments);
+Reply check(const Arguments& arguments);
 Reply estimate(const Arguments& arguments);
 Reply compare(const Arguments& arguments);
 

@@ -61,10 +61,17 @@ Reply compile(const Arguments& arguments) {
   add_summary(summary, session.memory_system(), reply);
   reply.json["exact"] = is_exact(session.stages());
   check_budgets(arguments, summary, *step.plan, reply);
-  if (!reply.found_fault) {
+  if (reply.found_fault) {
+    return reply;
+  }
+  try {
     session.export_to(path);
     reply.json["output"] = path.string();
     reply.line("Wrote {}", path.string());
+  } catch (const ExecutionFault& fault) {
+    reply.found_fault = true;
+    reply.json["fault"] = fault.what();
+    reply.line("{}", fault.what());
   }
   return reply;
 }

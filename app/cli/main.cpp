@@ -24,6 +24,7 @@ class CommandLine {
     add_seeded_inputs(with_file("verify", verify_model, "Checks every pass and the command stream against the model"));
     add_compare_flags(with_file("compare", compare, "Names the first layer at which two files differ"));
     add_disassemble_flags(with_file("disassemble", disassemble, "Prints a compiled file's command streams"));
+    add_source(with_file("check", check, "Reports what hardware would get wrong in a compiled file"));
     add_source(with_file("estimate", estimate, "Estimates time and memory, in total and for each layer"));
     add_source(with_file("tables", tables, "Lists the lookup tables with their error against float"));
   }

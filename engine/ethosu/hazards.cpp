@@ -33,19 +33,6 @@ void add_streams(std::vector<Access>& accesses, const CoreStreams& streams) {
   }
 }
 
-std::vector<Access> joined(std::vector<Access> accesses) {
-  std::ranges::sort(accesses);
-  std::vector<Access> result;
-  for (const Access& access : accesses) {
-    if (!result.empty() && result.back().region == access.region && access.begin <= result.back().end) {
-      result.back().end = std::max(result.back().end, access.end);
-    } else if (access.begin < access.end) {
-      result.push_back(access);
-    }
-  }
-  return result;
-}
-
 Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel) {
   std::vector<Access> reads;
   for (const MapUse& input : inputs_of(kernel)) {
@@ -65,21 +52,6 @@ Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel)
   std::vector<Access> writes{{shram_region, 0, working_banks(accelerator, kernel.arithmetic) * bank_bytes}};
   add_rows(writes, output_of(kernel));
   return {joined(std::move(reads)), joined(std::move(writes))};
-}
-
-bool overlap(const std::vector<Access>& first, const std::vector<Access>& second) {
-  auto a = first.begin();
-  auto b = second.begin();
-  while (a != first.end() && b != second.end()) {
-    if (std::pair(a->region, a->end) <= std::pair(b->region, b->begin)) {
-      ++a;
-    } else if (std::pair(b->region, b->end) <= std::pair(a->region, a->begin)) {
-      ++b;
-    } else {
-      return true;
-    }
-  }
-  return false;
 }
 
 // The jobs of one queue that may still be running, oldest first.
@@ -114,6 +86,34 @@ class Unfinished {
 
 }  // namespace
 
+std::vector<Access> joined(std::vector<Access> accesses) {
+  std::ranges::sort(accesses);
+  std::vector<Access> result;
+  for (const Access& access : accesses) {
+    if (!result.empty() && result.back().region == access.region && access.begin <= result.back().end) {
+      result.back().end = std::max(result.back().end, access.end);
+    } else if (access.begin < access.end) {
+      result.push_back(access);
+    }
+  }
+  return result;
+}
+
+std::optional<Access> first_overlap(const std::vector<Access>& first, const std::vector<Access>& second) {
+  auto a = first.begin();
+  auto b = second.begin();
+  while (a != first.end() && b != second.end()) {
+    if (std::pair(a->region, a->end) <= std::pair(b->region, b->begin)) {
+      ++a;
+    } else if (std::pair(b->region, b->end) <= std::pair(a->region, a->begin)) {
+      ++b;
+    } else {
+      return Access{a->region, std::max(a->begin, b->begin), std::min(a->end, b->end)};
+    }
+  }
+  return std::nullopt;
+}
+
 Footprint footprint(const Accelerator& accelerator, const Job& job) {
   if (const auto* kernel = std::get_if<Kernel>(&job)) {
     return kernel_footprint(accelerator, *kernel);
@@ -126,7 +126,7 @@ Footprint footprint(const Accelerator& accelerator, const Job& job) {
 }
 
 bool conflict(const Footprint& a, const Footprint& b) {
-  return overlap(a.writes, b.reads) || overlap(a.writes, b.writes) || overlap(a.reads, b.writes);
+  return first_overlap(a.writes, b.reads) || first_overlap(a.writes, b.writes) || first_overlap(a.reads, b.writes);
 }
 
 std::vector<Job> with_waits(const Accelerator& accelerator, const std::vector<Job>& kernels_and_dmas) {

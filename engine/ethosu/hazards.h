@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ethosu/accelerator.h"
@@ -18,6 +19,12 @@ struct Access {
   std::int64_t end = 0;
   auto operator<=>(const Access&) const = default;
 };
+
+// Sorted and disjoint, with neighbours joined.
+std::vector<Access> joined(std::vector<Access> accesses);
+
+// The lowest bytes that two such lists have in common.
+std::optional<Access> first_overlap(const std::vector<Access>& first, const std::vector<Access>& second);
 
 // Each list is sorted and disjoint. It covers every byte touched, as well as gaps within a row, and all tables for one.
 struct Footprint {

@@ -159,12 +159,30 @@ std::vector<std::string> Session::warnings() const {
   return all;
 }
 
-void Session::export_to(const std::filesystem::path& path) const {
-  require(!compiled_, "{}: it is compiled already", name_);
+const Program& Session::program() const {
   const Program* program = stages_.back().step.program.get();
   require(program != nullptr, "{}: its compilation has not finished", name_);
+  return *program;
+}
+
+std::vector<ProgramFault> Session::check(const Progress& progress) const {
+  const Board board{options_.accelerator.empty() ? nullptr : &ethosu::accelerator_named(options_.accelerator),
+                    options_.memory_mode.empty() ? std::nullopt : std::optional(memory_system_)};
+  const Program& checked = program();
+  return at(name_, [&] { return check_program(checked, board, progress); });
+}
+
+void Session::export_to(const std::filesystem::path& path) const {
+  require(!compiled_, "{}: it is compiled already", name_);
   require_distinct(name_, path);
-  write_file(path, program->file);
+  for (const ProgramFault& found : check()) {
+    if (found.fault.is_certain) {
+      throw ExecutionFault(
+          fmt::format("{}: nothing was written, as the compiled model fails its check: {}", name_, found.text),
+          "This is a fault in npuscope, or in a pass that was added to it.");
+    }
+  }
+  write_file(path, program().file);
 }
 
 }  // namespace npuscope

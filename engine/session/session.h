@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/check_program.h"
 #include "ethosu/memory_system.h"
 #include "passes/pass.h"
 
@@ -43,11 +44,17 @@ class Session {
   // What the user should know so far: assumptions about the model and the target, and each inexact rewrite.
   [[nodiscard]] std::vector<std::string> warnings() const;
 
-  // Writes the compiled model whole or not at all, and never over the model itself. Needs run_all().
+  // What a board would get wrong in the last step. Only the parts of the target that the options name are compared
+  // with the file. Needs run_all().
+  [[nodiscard]] std::vector<ProgramFault> check(const Progress& progress = {}) const;
+
+  // Writes the compiled model whole or not at all, and never over the model itself. If check() is certain of a fault,
+  // throws an ExecutionFault instead. Needs run_all().
   void export_to(const std::filesystem::path& path) const;
 
  private:
   void start();
+  [[nodiscard]] const Program& program() const;
 
   std::string name_;
   Module source_;

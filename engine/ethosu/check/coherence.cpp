@@ -1,0 +1,140 @@
+#include <algorithm>
+#include <tuple>
+
+#include "ethosu/check/history.h"
+
+namespace npuscope::ethosu {
+namespace {
+
+// Runs of bytes that the writer and the reader both repeat at one period.
+struct Axis {
+  std::int64_t period = 0;
+  std::int64_t repeats = 0;
+  std::int64_t written = 0;
+  std::int64_t read = 0;
+};
+
+// True if both lay the map out alike, but one of the reader's pixels or rows is the end of one of the writer's and the
+// start of the next.
+bool is_out_of_step(const MapUse& reader, const MapUse& writer) {
+  const FeatureMap& map = reader.map;
+  const auto form = [](const MapUse& use) {
+    return std::tuple(use.map.layout, size_of(use.type), use.map.stride_y, use.map.stride_x, use.map.stride_c);
+  };
+  if (form(reader) != form(writer) || map.width0 < reader.extent.width || writer.map.width0 < writer.extent.width) {
+    return false;
+  }
+  const kernels::Extent& read = reader.extent;
+  const kernels::Extent& written = writer.extent;
+  const std::int64_t rows = std::max(read.height, written.height);
+  const std::int64_t size = size_of(reader.type);
+  const auto bricks = [](const kernels::Extent& extent) { return divide_up(extent.depth, brick_depth); };
+  const std::array axes =
+      map.layout == Layout::nhwc
+          ? std::array{Axis{map.stride_x, rows * std::max(read.width, written.width), written.depth * size,
+                            read.depth * size},
+                       Axis{map.stride_y, rows, written.width * map.stride_x, read.width * map.stride_x}}
+          : std::array{Axis{map.stride_c, rows * std::max(bricks(read), bricks(written)), written.width * map.stride_x,
+                            read.width * map.stride_x},
+                       Axis{map.stride_y, rows, bricks(written) * map.stride_c, bricks(read) * map.stride_c}};
+  std::int64_t offset = map.bases[0] - writer.map.bases[0];
+  for (const Axis& axis : axes) {
+    if (axis.repeats == 1 || axis.period <= 0 || std::max(axis.written, axis.read) > axis.period) {
+      return false;
+    }
+    const std::int64_t phase = (offset % axis.period + axis.period) % axis.period;
+    if (phase < axis.written && phase + axis.read > axis.period) {
+      return true;
+    }
+    offset -= phase < axis.written ? phase : phase - axis.period;
+  }
+  return false;
+}
+
+class Coherence {
+ public:
+  Coherence(const History& history, Faults& faults) : history_(history), faults_(faults) {}
+
+  void check_step(const Reading& reading) {
+    for (const Share& share : reading.shares) {
+      const Deposit& source = history_.deposits[share.deposit];
+      if (reading.map && source.map && is_out_of_step(*reading.map, *source.map)) {
+        faults_.suspect(reading.place, "out-of-step", "{} starts in the middle of a row of {}", reading.label,
+                        name_of(source));
+      }
+    }
+  }
+
+  // A tensor may be joined from several results. One made of a cut-off result and a used one is an accident.
+  void check_mixture(const Reading& reading) {
+    for (const Share& stale : reading.shares) {
+      const Deposit& old = history_.deposits[stale.deposit];
+      if (!stale.is_remnant && !stale.is_used && !is_cut_off(stale)) {
+        continue;
+      }
+      for (const Share& other : reading.shares) {
+        const Deposit& fresh = history_.deposits[other.deposit];
+        if (fresh.operation != old.operation && (stale.is_remnant || is_cut_off(other))) {
+          faults_.suspect(reading.place, "mixed-tensors", "{} takes {} bytes from {}, and {} from {}", reading.label,
+                          other.bytes, name_of(fresh), stale.bytes, name_of(old));
+          return;
+        }
+      }
+    }
+  }
+
+  void check_unread() {
+    for (const Deposit& deposit : history_.deposits) {
+      if (deposit.place.job && !deposit.is_filler && deposit.written > 0 && deposit.read == 0) {
+        faults_.suspect(deposit.place, "unread-result", "nothing reads what it writes");
+      }
+    }
+  }
+
+  void check_constants() {
+    std::vector<ConstantUse> uses = history_.constants;
+    std::ranges::sort(uses, {}, [](const ConstantUse& use) { return std::pair(use.place.segment, use.bytes); });
+    for (const bool maps : {false, true}) {
+      const ConstantUse* furthest = nullptr;
+      for (const ConstantUse& use : uses) {
+        if (furthest != nullptr && furthest->place.segment != use.place.segment) {
+          furthest = nullptr;
+        }
+        if (furthest != nullptr && use.bytes.begin < furthest->bytes.end && use.bytes != furthest->bytes &&
+            !(maps && use.is_feature_map)) {
+          faults_.suspect(use.place, "mixed-constants", "its {} shares only some of its bytes with the {} of {}",
+                          use.role, furthest->role, faults_.name_of(furthest->place));
+        }
+        if (use.is_feature_map == maps && (furthest == nullptr || use.bytes.end > furthest->bytes.end)) {
+          furthest = &use;
+        }
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string name_of(const Deposit& deposit) const {
+    return deposit.place.job ? "the result of " + faults_.name_of(deposit.place) : deposit.label;
+  }
+  [[nodiscard]] bool is_cut_off(const Share& share) const {
+    const Deposit& deposit = history_.deposits[share.deposit];
+    return deposit.read < deposit.written;
+  }
+
+  const History& history_;
+  Faults& faults_;
+};
+
+}  // namespace
+
+void check_coherence(const History& history, Faults& faults) {
+  Coherence coherence(history, faults);
+  for (const Reading& reading : history.readings) {
+    coherence.check_step(reading);
+    coherence.check_mixture(reading);
+  }
+  coherence.check_unread();
+  coherence.check_constants();
+}
+
+}  // namespace npuscope::ethosu

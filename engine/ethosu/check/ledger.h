@@ -1,0 +1,43 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "ethosu/hazards.h"
+
+namespace npuscope::ethosu {
+
+// For each byte of every region and of SHRAM: who wrote it last, and whether it has been read since.
+class Ledger {
+ public:
+  using Writer = std::uint32_t;
+  static constexpr Writer nobody = 0;
+
+  // Neighbouring bytes of which the same is true.
+  struct Run {
+    Access bytes;
+    Writer writer = nobody;
+    bool was_read = false;
+  };
+  using Visitor = std::function<void(const Run&)>;
+
+  // Both first show `visit` the bytes as they were.
+  void read(const Access& bytes, const Visitor& visit);
+  void write(const Access& bytes, Writer writer, const Visitor& visit);
+  void forget_all_but(int region);
+
+ private:
+  static constexpr std::int64_t page_bytes = 4096;
+  using Page = std::array<std::uint32_t, page_bytes>;
+
+  template <class Change>
+  void update(const Access& bytes, const Visitor& visit, Change change);
+
+  // Pages are made when first touched, since a damaged file may claim a huge arena.
+  std::array<std::vector<std::unique_ptr<Page>>, region_count + 1> pages_;
+};
+
+}  // namespace npuscope::ethosu
