@@ -69,12 +69,19 @@ class Coherence {
   void check_mixture(const Reading& reading) {
     for (const Share& stale : reading.shares) {
       const Deposit& old = history_.deposits[stale.deposit];
+      if (stale.is_remnant && stale.is_used && reading.place.job && old.first_reader != reading.operation) {
+        faults_.suspect(reading.place, "stale-read",
+                        "{} takes {} bytes from {}, which has been used and partly written over", reading.label,
+                        stale.bytes, name_of(old));
+        return;
+      }
       if (!stale.is_remnant && !stale.is_used && !is_cut_off(stale)) {
         continue;
       }
       for (const Share& other : reading.shares) {
         const Deposit& fresh = history_.deposits[other.deposit];
-        if (fresh.operation != old.operation && (stale.is_remnant || is_cut_off(other))) {
+        if (fresh.operation != old.operation &&
+            (stale.is_remnant || is_cut_off(other) || (is_cut_off(stale) && other.bytes < fresh.written))) {
           faults_.suspect(reading.place, "mixed-tensors", "{} takes {} bytes from {}, and {} from {}", reading.label,
                           other.bytes, name_of(fresh), stale.bytes, name_of(old));
           return;

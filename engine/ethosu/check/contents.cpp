@@ -105,6 +105,7 @@ class Tracer {
 
   void read(Reading reading, const std::vector<Access>& ranges) {
     reading.place = place_;
+    reading.operation = operation_;
     std::map<Ledger::Writer, Share> shares;
     std::optional<Access> missing;
     const Ledger::Visitor visit = [&](const Ledger::Run& run) {

@@ -35,6 +35,7 @@ struct Reading {
   Place place;
   std::string label;  // "its input", or an output tensor
   std::optional<MapUse> map;
+  int operation = 0;
   std::vector<Share> shares;
 };
 
