@@ -6,6 +6,10 @@
 namespace npuscope::ethosu {
 namespace {
 
+auto form_of(const MapUse& use) {
+  return std::tuple(use.map.layout, size_of(use.type), use.map.stride_y, use.map.stride_x, use.map.stride_c);
+}
+
 // Runs of bytes that the writer and the reader both repeat at one period.
 struct Axis {
   std::int64_t period = 0;
@@ -18,10 +22,8 @@ struct Axis {
 // start of the next.
 bool is_out_of_step(const MapUse& reader, const MapUse& writer) {
   const FeatureMap& map = reader.map;
-  const auto form = [](const MapUse& use) {
-    return std::tuple(use.map.layout, size_of(use.type), use.map.stride_y, use.map.stride_x, use.map.stride_c);
-  };
-  if (form(reader) != form(writer) || map.width0 < reader.extent.width || writer.map.width0 < writer.extent.width) {
+  if (form_of(reader) != form_of(writer) || map.width0 < reader.extent.width ||
+      writer.map.width0 < writer.extent.width) {
     return false;
   }
   const kernels::Extent& read = reader.extent;
@@ -80,7 +82,7 @@ class Coherence {
       }
       for (const Share& other : reading.shares) {
         const Deposit& fresh = history_.deposits[other.deposit];
-        if (fresh.operation != old.operation &&
+        if (fresh.operation != old.operation && !fresh.is_filler && !old.is_filler &&
             (stale.is_remnant || is_cut_off(other) || (is_cut_off(stale) && other.bytes < fresh.written))) {
           faults_.suspect(reading.place, "mixed-tensors", "{} takes {} bytes from {}, and {} from {}", reading.label,
                           other.bytes, name_of(fresh), stale.bytes, name_of(old));
@@ -90,9 +92,11 @@ class Coherence {
     }
   }
 
+  // A slice may leave a whole result unread, so that alone is no fault.
   void check_unread() {
     for (const Deposit& deposit : history_.deposits) {
-      if (deposit.place.job && !deposit.is_filler && deposit.written > 0 && deposit.read == 0) {
+      if (deposit.place.job && !deposit.is_filler && deposit.written > 0 && deposit.read == 0 &&
+          (!deposit.map || has_misled_reader(deposit))) {
         faults_.suspect(deposit.place, "unread-result", "nothing reads what it writes");
       }
     }
@@ -122,6 +126,24 @@ class Coherence {
  private:
   [[nodiscard]] std::string name_of(const Deposit& deposit) const {
     return deposit.place.job ? "the result of " + faults_.name_of(deposit.place) : deposit.label;
+  }
+  // True if something of the deposit's size or form is read later, and from bytes that had another use.
+  [[nodiscard]] bool has_misled_reader(const Deposit& deposit) const {
+    const auto is_later = [&](const Place& place) {
+      return place.segment > deposit.place.segment ||
+             (place.segment == deposit.place.segment && place.job.value_or(SIZE_MAX) > *deposit.place.job);
+    };
+    return std::ranges::any_of(history_.readings, [&](const Reading& reading) {
+      std::int64_t bytes = 0;
+      bool is_second_hand = false;
+      for (const Share& share : reading.shares) {
+        bytes += share.bytes;
+        is_second_hand = is_second_hand || share.is_used || share.is_remnant;
+      }
+      const bool is_stripe =
+          reading.map && reading.map->extent.height > 1 && form_of(*reading.map) == form_of(*deposit.map);
+      return is_later(reading.place) && is_second_hand && (bytes == deposit.written || is_stripe);
+    });
   }
   [[nodiscard]] bool is_cut_off(const Share& share) const {
     const Deposit& deposit = history_.deposits[share.deposit];

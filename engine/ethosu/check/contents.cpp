@@ -71,6 +71,9 @@ class Tracer {
 
   void write(const std::vector<Access>& ranges, Ledger::Writer writer) {
     const Ledger::Visitor visit = [&](const Ledger::Run& run) {
+      if (run.bytes.region == shram_region) {
+        return;  // A kernel's accumulators are no part of its result.
+      }
       Deposit& earlier = history_.deposits[run.writer];
       if (earlier.read > 0) {
         earlier.overwriter = earlier.overwriter.value_or(operation_);
