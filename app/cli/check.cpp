@@ -1,13 +1,45 @@
 #include "analysis/check_program.h"
-#include "base/error.h"
+#include "analysis/verify.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/layers.h"
 
 namespace npuscope::cli {
 
+namespace {
+
+// A wrong address can leave a stream that is sound in itself, and computes something else. Only values show that.
+std::vector<ProgramFault> departures_from_source(const Session& compiled, const Arguments& arguments) {
+  const ComparedFile source = compared_file(Session::open(arguments.source, arguments.options));
+  const Comparison comparison =
+      compare_files(source, compared_file(compiled), seeded_frames(source.step.module.main()));
+  if (comparison.agrees()) {
+    return {};
+  }
+  ProgramFault found{.fault = {.rule = "wrong-result"}};
+  if (comparison.fault) {
+    found.text = comparison.fault->message;
+  } else if (!comparison.layers.empty()) {
+    const LayerDifference& layer = comparison.layers.front();
+    found.text = fmt::format("{} differs from the source: {}", named_title(layer.operations), layer.difference.text());
+    if (layer.location) {
+      found.stream = comparison.second.layers[layer.location->layer].stream;
+      found.offset = layer.location->offset;
+    }
+  } else {
+    const auto& [output, difference] = comparison.outputs.front();
+    found.text = fmt::format("output {} differs from the source: {}", output, difference.text());
+  }
+  return {found};
+}
+
+}  // namespace
+
 Reply check(const Arguments& arguments) {
   const Session session = open_compiled(arguments);
-  const std::vector<ProgramFault> faults = session.check();
+  std::vector<ProgramFault> faults = session.check();
+  if (faults.empty() && !arguments.source.empty()) {
+    faults = departures_from_source(session, arguments);
+  }
   Reply reply{.json = {{"ok", faults.empty()}, {"accelerator", session.accelerator().name}, {"faults", Json::array()}},
               .warnings = session.warnings(),
               .found_fault = !faults.empty()};

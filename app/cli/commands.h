@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "analysis/difference.h"
 #include "analysis/summary.h"
 #include "cli/arguments.h"
 #include "session/session.h"
@@ -36,6 +37,7 @@ Reply tables(const Arguments& arguments);
 Reply check(const Arguments& arguments);
 Reply estimate(const Arguments& arguments);
 Reply compare(const Arguments& arguments);
+Reply compare_dump(const Arguments& arguments);
 
 // Shared by the commands; in common.cpp.
 
@@ -49,6 +51,7 @@ std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const
 std::vector<std::vector<ArrayRef>> given_or_seeded_frames(const Arguments& arguments, const Graph& graph, Reply& reply);
 
 Json tensor_json(const Tensor& tensor);
+Json difference_json(const Difference& difference);
 Json operation_json(const Operation& operation);
 void add_summary(const ProgramSummary& summary, const ethosu::MemorySystem& memory, Reply& reply);
 void add_placement(const Session& session, Reply& reply);

@@ -48,6 +48,11 @@ Json tensor_json(const Tensor& tensor) {
   return json;
 }
 
+Json difference_json(const Difference& difference) {
+  return {{"element", difference.element}, {"expected", difference.expected}, {"found", difference.found},
+          {"count", difference.count},     {"total", difference.total},       {"largest", difference.largest}};
+}
+
 Json operation_json(const Operation& operation) {
   return {{"index", operation.origins.empty() ? operation.id : operation.origins.front()},
           {"operator", operation.op.title()},

@@ -1,16 +1,13 @@
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "cli/layers.h"
+#include "formats/model_file.h"
 
 namespace npuscope::cli {
 namespace {
 
 constexpr std::size_t most_lines = 10;
-
-Json difference_json(const Difference& difference) {
-  return {{"element", difference.element}, {"expected", difference.expected}, {"found", difference.found},
-          {"count", difference.count},     {"total", difference.total},       {"largest", difference.largest}};
-}
 
 // Adds the place to `json`, and returns it in words.
 std::string locate(const Dataflow& flow, const Location& location, Json& json) {
@@ -118,6 +115,9 @@ void add_cost_changes(const std::vector<CostChange>& changes, Reply& reply) {
 }  // namespace
 
 Reply compare(const Arguments& arguments) {
+  if (!looks_like_model(read_file(arguments.second_file))) {
+    return compare_dump(arguments);
+  }
   Session first = Session::open(arguments.file, arguments.options);
   Session second = Session::open(arguments.second_file, arguments.options);
   // A source says what is right, and has the names.

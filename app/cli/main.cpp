@@ -93,7 +93,14 @@ class CommandLine {
         ->type_name("FILE");
   }
 
+  void add_expose(CLI::App& app) {
+    app.add_option("--expose", arguments_.options.expose, "Add an inner tensor, by name or as #index, to the outputs")
+        ->type_name("TENSOR")
+        ->allow_extra_args(false);
+  }
+
   void add_compare_flags(CLI::App& app) {
+    add_expose(app);
     app.add_option("OTHER", arguments_.second_file, "Another model, compiled or not, or a board's raw output")
         ->required();
     add_seeded_inputs(app);
@@ -125,9 +132,7 @@ class CommandLine {
     app.add_option("--output-dir", arguments_.output_dir, "Write DIR/NAME_vela.tflite instead")->type_name("DIR");
     add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "Write nothing if the model needs more SRAM");
     add_optional(app, "--max-flash", arguments_.max_flash, "BYTES", "Write nothing if the model needs more flash");
-    app.add_option("--expose", arguments_.options.expose, "Add an inner tensor, by name or as #index, to the outputs")
-        ->type_name("TENSOR")
-        ->allow_extra_args(false);
+    add_expose(app);
   }
 
   CLI::App app_{"Compiles, simulates and checks quantised models for Arm Ethos-U55 and Ethos-U65.", "npuscope-cli"};

@@ -11,8 +11,10 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "ethosu/disassemble.h"
+#include "ethosu/payload.h"
 #include "operators/tfl/opaque.h"
 #include "operators/tfl/reshape.h"
+#include "simulate/separate_io.h"
 
 namespace npuscope {
 namespace {
@@ -42,7 +44,11 @@ bool uses_region(const EmbeddedStream& embedded, int region) {
 class Checker {
  public:
   Checker(const Program& program, const Board& board, const Progress& progress)
-      : program_(program), board_(board), progress_(progress), streams_(streams_of(program.module)) {}
+      : program_(program),
+        board_(board),
+        progress_(progress),
+        streams_(streams_of(program.module)),
+        separate_io_(separate_io_of(program.module)) {}
 
   std::vector<ProgramFault> check() && {
     for (const Graph& graph : program_.module.graphs) {
@@ -60,8 +66,10 @@ class Checker {
                        .text = operation ? fmt::format("{}: {}", operation->label(), message) : message});
   }
 
+  // With separate regions for inputs and outputs, the plan says nothing about the arena.
   [[nodiscard]] std::optional<Access> bytes_of(const TensorRef& tensor) const {
-    if (!tensor || tensor->constant || tensor->size() == 0 || !program_.module.arena_offsets.contains(tensor->id)) {
+    if (!tensor || tensor->constant || tensor->size() == 0 || !separate_io_.empty() ||
+        !program_.module.arena_offsets.contains(tensor->id)) {
       return std::nullopt;
     }
     const std::int64_t offset = program_.module.arena_offsets.at(tensor->id);
@@ -181,20 +189,25 @@ class Checker {
       }
     }
     if (const TensorRef& scratch = operation->input(tfl::ethosu_scratch_input);
-        scratch->size() > 0 && bytes_of(scratch).value_or(Access{.begin = -1}).begin != 0) {
+        scratch->size() > 0 && separate_io_.empty() && bytes_of(scratch).value_or(Access{.begin = -1}).begin != 0) {
       add(operation, "overlap", "its scratch tensor is not planned at the start of the arena");
     }
   }
 
-  [[nodiscard]] ethosu::Segment segment_of(const EmbeddedStream& embedded) {
+  static void share_separately(const SeparateIo& io, ethosu::Segment& segment) {
+    const auto share = [&](const IoRegion& memory, int region, std::vector<ethosu::SharedTensor>& list) {
+      segment.region_sizes[region] = memory.bytes;
+      for (const TensorRef& tensor : memory.tensors) {
+        const std::int64_t offset = memory.offsets.at(tensor->id);
+        list.push_back({tensor->label(), {region, offset, offset + tensor->type.bytes()}});
+      }
+    };
+    share(io.inputs, ethosu::input_region, segment.inputs);
+    share(io.outputs, ethosu::output_region, segment.outputs);
+  }
+
+  void share_through_arena(const EmbeddedStream& embedded, ethosu::Segment& segment) {
     const Operation& operation = *embedded.operation;
-    const Tensor& scratch = *operation.input(tfl::ethosu_scratch_input);
-    const Tensor& fast = *operation.input(tfl::ethosu_fast_scratch_input);
-    ethosu::Segment segment{
-        .stream = embedded.stream,
-        .constants = embedded.constants->bytes,
-        .region_sizes = {std::ssize(embedded.constants->bytes), scratch.type.bytes(), fast.type.bytes()},
-        .fast_is_arena = fast.id == scratch.id};
     const auto share_with_stream = [&](std::vector<ethosu::SharedTensor>& list, const TensorRef& tensor) {
       if (const std::optional<Access> bytes = bytes_of(tensor)) {
         list.push_back({tensor->label(), *bytes});
@@ -218,6 +231,22 @@ class Checker {
       } else if (const std::optional<Access> bytes = bytes_of(tensor)) {
         segment.bystanders.push_back({tensor->label(), *bytes});
       }
+    }
+  }
+
+  [[nodiscard]] ethosu::Segment segment_of(const EmbeddedStream& embedded) {
+    const Operation& operation = *embedded.operation;
+    const Tensor& scratch = *operation.input(tfl::ethosu_scratch_input);
+    const Tensor& fast = *operation.input(tfl::ethosu_fast_scratch_input);
+    ethosu::Segment segment{
+        .stream = embedded.stream,
+        .constants = embedded.constants->bytes,
+        .region_sizes = {std::ssize(embedded.constants->bytes), scratch.type.bytes(), fast.type.bytes()},
+        .fast_is_arena = fast.id == scratch.id};
+    if (const auto io = separate_io_.find(operation.id); io != separate_io_.end()) {
+      share_separately(io->second, segment);
+    } else {
+      share_through_arena(embedded, segment);
     }
     // The runtime reserves whole multiples of 16 bytes, and the NPU may touch them.
     for (std::size_t region = ethosu::arena_region; region < segment.region_sizes.size(); ++region) {
@@ -257,6 +286,7 @@ class Checker {
   const Board& board_;
   const Progress& progress_;
   std::vector<EmbeddedStream> streams_;
+  std::map<int, SeparateIo> separate_io_;
   std::size_t next_stream_ = 0;
   std::vector<ethosu::Segment> segments_;  // of the current graph
   std::vector<Access> overwritten_;        // by the CPU, since the last of them

@@ -42,6 +42,11 @@ ByteView Memory::view(std::int64_t offset, std::int64_t length) const {
   return ByteView(bytes_).subspan(offset, length);
 }
 
+Bytes Memory::residue(std::int64_t offset, std::int64_t length) const {
+  require_writable(offset, length);
+  return {bytes_.begin() + offset, bytes_.begin() + offset + length};
+}
+
 void Memory::forget(std::int64_t offset, std::int64_t length) {
   require_writable(offset, length);
   if (length == size()) {

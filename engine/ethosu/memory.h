@@ -26,6 +26,9 @@ class Memory {
   // read() without the copy.
   [[nodiscard]] ByteView view(std::int64_t offset, std::int64_t length) const;
 
+  // What a board would find there, whether or not it is a value: the last bytes written, or zeros.
+  [[nodiscard]] Bytes residue(std::int64_t offset, std::int64_t length) const;
+
   // Makes bytes count as never written.
   void forget(std::int64_t offset, std::int64_t length);
   // Unlike a read and a write, this may move bytes that hold no value, such as padding. They then hold none here.

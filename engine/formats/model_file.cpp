@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "formats/npy.h"
 #include "formats/raw/bin_stream.h"
 #include "formats/raw/executorch.h"
 #include "formats/raw/npz.h"
@@ -26,7 +27,19 @@ constexpr auto foreign_formats = std::to_array<Foreign>({
     {0, "version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
 });
 
+const Foreign* foreign_format_of(std::string_view text) {
+  return std::ranges::find_if(foreign_formats, [&](const Foreign& format) {
+    return text.size() > format.offset && text.substr(format.offset).starts_with(format.magic);
+  });
+}
+
 }  // namespace
+
+bool looks_like_model(ByteView file) {
+  return tflite::has_identifier(file) || raw::is_executorch(file) || raw::is_bin_stream(file) || raw::is_zip(file) ||
+         text::looks_like_graph_text(text_of(file)) ||
+         (foreign_format_of(text_of(file)) != foreign_formats.end() && !npy::has_magic(file));
+}
 
 Module read_model(ByteView file) {
   require(!file.empty(), "the file is empty");
@@ -46,9 +59,7 @@ Module read_model(ByteView file) {
   if (text::looks_like_graph_text(text)) {
     return text::parse(text);
   }
-  const auto* foreign = std::ranges::find_if(foreign_formats, [&](const Foreign& format) {
-    return text.size() > format.offset && text.substr(format.offset).starts_with(format.magic);
-  });
+  const Foreign* foreign = foreign_format_of(text);
   throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
                                                     : fmt::format("it is {}", foreign->name),
                    "npuscope opens .tflite files, compiled or not, .pte files, Vela's .npz, and its own graph text.");

@@ -125,6 +125,12 @@ ArrayRef ModuleSimulator::read(const Frame& frame, const Tensor& tensor) const {
   return share(Array::zeros(tensor.element(), tensor.shape()));
 }
 
+std::optional<Bytes> ModuleSimulator::left_at(const Tensor& tensor) const {
+  const auto offset = module_.arena_offsets.find(tensor.id);
+  return offset == module_.arena_offsets.end() ? std::nullopt
+                                               : std::optional(arena_.residue(offset->second, tensor.type.bytes()));
+}
+
 void ModuleSimulator::write(Frame& frame, const Tensor& tensor, ArrayRef value) {
   if (frame.record) {
     frame.record->tensors[tensor.id] = value;

@@ -19,6 +19,9 @@ class ModuleSimulator final : public Simulator, public Host {
   // One operation's outputs.
   std::vector<ArrayRef> run_operation(const Operation& operation, const std::vector<ArrayRef>& operands);
 
+  // What now lies at the tensor's place in the arena, if it has one.
+  [[nodiscard]] std::optional<Bytes> left_at(const Tensor& tensor) const;
+
   Inference run(const std::vector<ArrayRef>& inputs, Keep keep, const Progress& progress) override;
   std::vector<ArrayRef> call_graph(int graph, const std::vector<ArrayRef>& inputs) override;
   ArrayRef& persistent(const std::string& key) override { return persistent_[key]; }
