@@ -15,11 +15,12 @@ CACHE = BUILD / f"vela-{version('ethos-u-vela')}"
 
 def compiled_by_vela(model: Path, accelerator: str, *flags: str) -> Path:
     arguments = [*target(accelerator), *flags]
+    suffix = ".npz" if "raw" in flags else ".tflite"
     key = hashlib.sha256(model.read_bytes() + repr(arguments).encode()).hexdigest()
-    cached = CACHE / f"{key}.tflite"
+    cached = CACHE / f"{key}{suffix}"
     if not cached.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as folder:
             isolated(lambda: vela.main([str(model), "--output-dir", folder, *arguments]))
-            (Path(folder) / f"{model.stem}_vela.tflite").replace(cached)
+            next(Path(folder).glob(f"*{suffix}")).replace(cached)
     return cached
