@@ -109,7 +109,9 @@ class CompiledFile:
         """True if even one row of some block, double-buffered at four bytes a value, runs past the last bank."""
         for job in self.jobs():
             if job.command.code in KERNELS - {ELEMENTWISE}:
-                height, width, depth = (job.registers[code].parameter + 1 for code in (BLOCK_HEIGHT, BLOCK_WIDTH, BLOCK_DEPTH))
+                height, width, depth = (
+                    job.registers[code].parameter + 1 for code in (BLOCK_HEIGHT, BLOCK_WIDTH, BLOCK_DEPTH)
+                )
                 rows = 1 if job.registers[0x112].parameter == 0 else height
                 if 8 * rows * width * depth > 1024 * (self.banks - job.registers[ACCUMULATOR_START].parameter):
                     return True

@@ -112,7 +112,7 @@ def test_what_a_cpu_operator_would_give_a_delegate_is_an_input(source, npz, tmp_
     assert_same(cli.run(path, inputs), [cli.run(source, [values])[0] for values in inputs])
 
 
-@pytest.mark.parametrize("command", ["info", "disassemble", "estimate"])
+@pytest.mark.parametrize("command", ["info", "disassemble", "estimate", "check"])
 def test_other_commands_take_them(command, npz, tmp_path):
     twice = [Instruction(bin_stream(npz), [0, 1]), Instruction(bin_stream(npz), [1, 2])]
     for path in [npz, saved(program([ROW] * 3, twice, [2]), tmp_path)]:
@@ -132,3 +132,8 @@ def test_ethos_u85_is_refused_by_name_in_each_container(source, tmp_path):
     for path in [npz, pte, compiled_by_vela(source, "ethos-u85-256", "--cop-format", "COP2")]:
         with pytest.raises(cli.CommandFailed, match="Ethos-U85"):
             cli.report("info", path)
+
+
+def test_compare_matches_an_npz_to_its_source(source, npz):
+    result = cli.call("compare", source, npz)
+    assert result.returncode == 0, result.stdout + result.stderr
