@@ -103,6 +103,8 @@ class CompiledFile:
         action = struct.pack("<I", 0x02 + (count >> 16 << 8) + ((count & 0xFFFF) << 16))
         model = read_model(self.data)
         model.buffers[self.buffer].data = list(self.payload[: HEADER_BYTES - 4] + action + words)
+        [tensor] = [tensor for tensor in model.subgraphs[0].tensors if tensor.buffer == self.buffer]
+        tensor.shape = [HEADER_BYTES + len(words)]
         return write_model(model)
 
     def overflows_accumulators(self) -> bool:
