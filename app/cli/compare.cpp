@@ -28,7 +28,7 @@ void add_fault(const Comparison& comparison, const Fault& fault, Reply& reply) {
     const Operations sources = fault.is_in_first ? Operations() : comparison.labels[fault.location->layer].operations;
     if (!sources.empty()) {
       json["operator"] = operations_json(sources).back();
-      reply.line("  which by its kind and shape is {}", named_title(sources));
+      reply.line("  which by its place in the graph belongs to {}", named_title(sources));
     }
   }
   reply.json["fault"] = std::move(json);
@@ -51,7 +51,7 @@ void add_differences(const Comparison& comparison, Reply& reply) {
       reply.line("First difference: {}\n  {}", named_title(layer.operations), layer.difference.text());
       reply.text += place.empty() ? "" : fmt::format("  written by {}\n", place);
       if (!layer.unchecked.empty()) {
-        reply.line("  The cause may also lie in {}, whose result could not be checked.", title_of(layer.unchecked));
+        reply.line("  The cause may also lie in {}, for which nothing could be checked.", title_of(layer.unchecked));
       }
     } else if (is_from_source && i < most_lines) {
       reply.line("Also, given the inputs that it gets: {}\n  {}", named_title(layer.operations),

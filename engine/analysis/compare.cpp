@@ -80,11 +80,19 @@ class Runner {
   [[nodiscard]] std::optional<Location> locate(std::size_t position, std::size_t job, std::string_view message) const {
     const OperationRef& operation = module_of(file_).main().operations.at(position);
     const auto stream = std::ranges::find(flow_.streams, operation, &EmbeddedStream::operation);
-    if (stream == flow_.streams.end() || job >= stream->stream.jobs.size() ||
-        message.find(ethosu::command_place(stream->stream.offsets[job])) == std::string_view::npos) {
-      return std::nullopt;
+    if (stream != flow_.streams.end() && job < stream->stream.jobs.size() &&
+        message.find(ethosu::command_place(stream->stream.offsets[job])) != std::string_view::npos) {
+      return Location{flow_.job_layers[stream - flow_.streams.begin()][job], stream->stream.offsets[job]};
     }
-    return Location{flow_.job_layers[stream - flow_.streams.begin()][job], stream->stream.offsets[job]};
+    // Otherwise a tensor was left partly unwritten.
+    for (const OperationRef& layer : flow_.graph.operations) {
+      for (const TensorRef& output : layer->outputs) {
+        if (message.find("reading " + output->label() + ":") != std::string_view::npos) {
+          return Location{static_cast<std::size_t>(layer->id), flow_.offset(flow_.layers[layer->id])};
+        }
+      }
+    }
+    return std::nullopt;
   }
 
   const ComparedFile& file_;
@@ -104,28 +112,22 @@ std::optional<Difference> difference_of(const Array& expected, const Array& foun
   return first_difference(bytes(expected), bytes(found));
 }
 
-// The command that wrote an element of the tensor.
 std::optional<Location> writer_of(const TracedGraph& graph, const Tensor& tensor, std::int64_t element) {
-  int position = graph.producer(tensor);
+  const int position = graph.producer(tensor);
   if (position < 0) {
     return std::nullopt;
   }
-  const Dataflow& flow = graph.flow();
-  const Layer& layer = flow.layers[position];
-  const std::int64_t row = element / (layer.extent.width * layer.extent.depth);
-  const std::int64_t channel = element % layer.extent.depth;
-  for (const Piece& piece : layer.pieces) {
-    const kernels::Extent& extent = flow.kernel(layer, piece).extent;
-    if (row < piece.row + extent.height && channel < piece.channel + extent.depth) {
-      return Location{static_cast<std::size_t>(position),
-                      flow.streams[layer.stream.value_or(0)].stream.offsets[piece.job]};
-    }
+  const Layer& layer = graph.flow().layers[position];
+  // An output that one layer has put together has no command of its own.
+  const Tensors& parts = graph.operation(position).inputs;
+  if (layer.stream && layer.jobs.empty() && parts.size() == 1 && graph.producer(*parts[0]) >= 0) {
+    const int part = graph.producer(*parts[0]);
+    const ArrayRef value = graph.value(*parts[0]);
+    const bool is_same = value && value->bytes == graph.value(tensor)->bytes && value->size() == tensor.size();
+    return Location{static_cast<std::size_t>(part),
+                    is_same ? graph.command_writing(part, element) : graph.flow().offset(graph.flow().layers[part])};
   }
-  // An output that is only put together has no command of its own.
-  if (const Tensors& parts = graph.operation(position).inputs; layer.stream && layer.jobs.empty() && !parts.empty()) {
-    position = graph.producer(*parts.front()) < 0 ? position : graph.producer(*parts.front());
-  }
-  return Location{static_cast<std::size_t>(position), flow.offset(flow.layers[position])};
+  return Location{static_cast<std::size_t>(position), graph.command_writing(position, element)};
 }
 
 // The tensors from which a difference may have reached an output that differs.
@@ -171,7 +173,8 @@ void add_suspects(const TracedGraph& reference, const Matching& matching, const 
   const Operations fused = found.location ? labels[found.location->layer].operations : Operations();
   for (const int position : suspects) {
     const OperationRef& operation = reference.graph().operations[position];
-    const bool is_own = position == suspects.back() || std::ranges::count(fused, operation) > 0;
+    const bool is_own = position == suspects.back() ||
+                        (!only_moves(reference.role(position)) && std::ranges::count(fused, operation) > 0);
     (is_own ? found.operations : found.unchecked).push_back(operation);
   }
 }

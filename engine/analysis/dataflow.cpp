@@ -11,7 +11,9 @@
 #include "base/text.h"
 #include "ethosu/disassemble.h"
 #include "ethosu/feature_map.h"
+#include "ethosu/payload.h"
 #include "operators/tfl/opaque.h"
+#include "simulate/separate_io.h"
 
 namespace npuscope {
 namespace {
@@ -44,13 +46,20 @@ struct Reads {
 struct Draft {
   Layer layer;
   std::vector<std::set<int>> operands;
-  std::size_t stripe = 0;  // the piece that starts its last stripe
-  TensorRef output;        // the file's tensor, if the layer writes one
+  std::size_t stripe = 0;      // the piece that starts its last stripe
+  std::size_t input_time = 0;  // of the newest input that this stripe reads
+  TensorRef output;            // the file's tensor, if the layer writes one
 };
 
 std::string description_of(const Kernel& kernel) {
   const std::string text = ethosu::describe(kernel);
-  return stripes::is_copy(kernel) ? "COPY" : text.substr(0, text.find(" → "));
+  if (stripes::is_copy(kernel)) {
+    return "COPY";
+  }
+  const bool only_looks_up = kernel.arithmetic.function == ethosu::Function::average_pool &&
+                             kernel.arithmetic.window.taps() == 1 &&
+                             kernel.arithmetic.activation == ethosu::Activation::table;
+  return only_looks_up ? "TABLE" : text.substr(0, text.find(" → "));
 }
 
 bool is_dense(const ethosu::FeatureMap& map, const kernels::Extent& extent, std::int64_t element_bytes) {
@@ -62,8 +71,9 @@ bool is_dense(const ethosu::FeatureMap& map, const kernels::Extent& extent, std:
 // Follows the jobs of one stream, and adds its layers to the dataflow.
 class StreamReader {
  public:
-  StreamReader(const Module& module, const Tensors& variables, Dataflow& flow, int first_tensor)
-      : module_(module),
+  // `offsets` are those of the operands and the variables, by tensor id, each in its own region.
+  StreamReader(const std::map<int, std::int64_t>& offsets, const Tensors& variables, Dataflow& flow, int first_tensor)
+      : offsets_(offsets),
         flow_(flow),
         index_(flow.job_layers.size()),
         operation_(*flow.streams[index_].operation),
@@ -77,7 +87,7 @@ class StreamReader {
       add_input(variable, ethosu::arena_region);
     }
     for (std::size_t i = first_operand; i < operation_.inputs.size(); ++i) {
-      add_input(operation_.inputs[i], stream_.separate_io_regions ? input_region : ethosu::arena_region);
+      add_input(operation_.inputs[i], stream_.separate_io_regions ? ethosu::input_region : ethosu::arena_region);
     }
   }
 
@@ -104,15 +114,12 @@ class StreamReader {
   }
 
  private:
-  static constexpr int input_region = 3;
-  static constexpr int output_region = 4;
-
   [[nodiscard]] int tensor_of(std::size_t draft) const { return first_tensor_ + static_cast<int>(draft); }
   [[nodiscard]] const Kernel& kernel_of(const Piece& piece) const { return std::get<Kernel>(stream_.jobs[piece.job]); }
 
   [[nodiscard]] ByteRange range_of(const Tensor& tensor) const {
-    const auto offset = module_.arena_offsets.find(tensor.id);
-    return {offset == module_.arena_offsets.end() ? 0 : offset->second, tensor.type.bytes()};
+    const auto offset = offsets_.find(tensor.id);
+    return {offset == offsets_.end() ? 0 : offset->second, tensor.type.bytes()};
   }
 
   // No region is larger than this.
@@ -132,10 +139,12 @@ class StreamReader {
     return memories_.at(region == ethosu::fast_region && !has_fast ? ethosu::arena_region : region);
   }
 
-  // Empty for a size that only a damaged stream has.
+  // Empty for a size or a place that only a damaged stream has.
   [[nodiscard]] std::vector<ByteRange> ranges_of(const MapUse& use) const {
-    constexpr std::int64_t most_repeats = 16;
-    return use.extent.size() > most_repeats * room_ ? std::vector<ByteRange>() : element_ranges(use);
+    const kernels::Extent& extent = use.extent;
+    const bool is_plausible =
+        extent.size() <= 2 * room_ && pixel_address(use, extent.height - 1, extent.width - 1) < room_;
+    return is_plausible ? element_ranges(use) : std::vector<ByteRange>();
   }
 
   void record(int region, std::span<const ByteRange> ranges, Write write) {
@@ -183,7 +192,7 @@ class StreamReader {
   }
 
   void add_input(const TensorRef& tensor, int region) {
-    if (tensor && (region == input_region || module_.arena_offsets.contains(tensor->id))) {
+    if (tensor && offsets_.contains(tensor->id)) {
       tensors_[tensor->id] = tensor;
       record(region, std::array{range_of(*tensor)}, {.tensors = {tensor->id}});
     }
@@ -229,6 +238,10 @@ class StreamReader {
            });
   }
 
+  [[nodiscard]] bool is_striped(int tensor) const {
+    return tensor >= first_tensor_ && drafts_[tensor - first_tensor_].stripe > 0;
+  }
+
   [[nodiscard]] bool is_next_stripe(std::size_t draft, const Kernel& kernel, const Reads& reads) const {
     const Draft& open = drafts_[draft];
     const Piece& above = open.layer.pieces[open.stripe];
@@ -236,10 +249,14 @@ class StreamReader {
         kernel_of(above).extent.depth != kernel.extent.depth) {
       return false;
     }
-    // Where a rolling buffer wraps, the same producer has filled it anew.
+    // Where a rolling buffer wraps, the rows are no older, and come from the same producer.
     const std::set<int>& read = reads.operands.front();
     const bool has_same_producer = !read.empty() && std::ranges::includes(open.operands.front(), read);
-    return stripes::reads_on(kernel_of(above), kernel) || (has_same_producer && reads.input_time > above.job);
+    const bool wraps =
+        reads.input_time > open.input_time ||
+        (reads.input_time == open.input_time && kernel.input.bases[0] < kernel_of(above).input.bases[0] &&
+         std::ranges::all_of(read, [&](int tensor) { return is_striped(tensor); }));
+    return stripes::reads_on(kernel_of(above), kernel) || (has_same_producer && wraps);
   }
 
   // The layer that the kernel belongs to, which may be new. Sets the piece's place in it.
@@ -248,12 +265,13 @@ class StreamReader {
       Draft& open = drafts_[draft];
       reads.piece.row = open.layer.extent.height;
       open.stripe = open.layer.pieces.size();
+      open.input_time = reads.input_time;
       by_address_below_[{kernel.output.region, stripes::address_below(kernel)}] = draft;
       return draft;
     };
     if (latest_ && may_join(*latest_, kernel, reads)) {
       const Piece& previous = drafts_[*latest_].layer.pieces.back();
-      if (stripes::continues_channels(kernel_of(previous), kernel)) {
+      if (stripes::continues_channels(kernel_of(previous), kernel) && previous.scales != reads.piece.scales) {
         reads.piece.row = previous.row;
         reads.piece.channel = previous.channel + kernel_of(previous).extent.depth;
         return *latest_;
@@ -304,7 +322,7 @@ class StreamReader {
 
   void add_output(const TensorRef& output) {
     std::vector<std::size_t> transfers;
-    const int region = stream_.separate_io_regions ? output_region : ethosu::arena_region;
+    const int region = stream_.separate_io_regions ? ethosu::output_region : ethosu::arena_region;
     const std::set<int> writers = gather(region, std::array{range_of(*output)}, transfers).tensors;
     if (writers.size() == 1 && *writers.begin() >= first_tensor_ && transfers.empty()) {
       if (Draft& draft = drafts_[*writers.begin() - first_tensor_]; writes_exactly(draft, *output)) {
@@ -362,7 +380,7 @@ class StreamReader {
     flow_.layers.push_back(std::move(layer));
   }
 
-  const Module& module_;
+  const std::map<int, std::int64_t>& offsets_;
   Dataflow& flow_;
   std::size_t index_;
   const Operation& operation_;
@@ -379,6 +397,15 @@ class StreamReader {
   std::map<std::pair<int, std::int64_t>, std::size_t> by_first_address_;
   std::map<int, TensorRef> tensors_;
 };
+
+// Where it is not, the stream cannot be executed, but its commands are still worth reading.
+std::map<int, SeparateIo> separate_io_where_known(const Module& module) {
+  try {
+    return separate_io_of(module);
+  } catch (const Unsupported&) {
+    return {};
+  }
+}
 
 void add_cpu_layer(Operation operation, Dataflow& flow) {
   operation.origins = {operation.id};
@@ -416,13 +443,22 @@ std::string Dataflow::label(std::size_t layer) const {
 Dataflow recover_dataflow(const Module& module) {
   const Graph& main = module.main();
   Dataflow flow{streams_of(module), {main.name, main.inputs, main.outputs, {}, main.states}};
+  const std::map<int, SeparateIo> separate = separate_io_where_known(module);
   int next_tensor = module.next_tensor_id;
   for (const Graph& graph : module.graphs) {
     Tensors variables = graph.tensors();
     std::erase_if(variables, [](const TensorRef& tensor) { return !tensor->is_variable; });
     for (const OperationRef& operation : graph.operations) {
       if (tfl::is_ethosu(*operation)) {
-        next_tensor = at(operation->label(), [&] { return StreamReader(module, variables, flow, next_tensor).read(); });
+        const auto io = separate.find(operation->id);
+        std::map<int, std::int64_t> own;
+        if (io != separate.end()) {
+          own = io->second.inputs.offsets;
+          own.insert(io->second.outputs.offsets.begin(), io->second.outputs.offsets.end());
+        }
+        const auto& offsets = io == separate.end() ? module.arena_offsets : own;
+        next_tensor =
+            at(operation->label(), [&] { return StreamReader(offsets, variables, flow, next_tensor).read(); });
       } else {
         add_cpu_layer(*operation, flow);
       }

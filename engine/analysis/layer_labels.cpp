@@ -42,7 +42,12 @@ std::vector<int> goals_of(const TracedGraph& reference, const TracedGraph& other
   }
   // What nothing reads, such as the new state of an LSTM, goes with what it is made from.
   for (const OperationRef& operation : other.graph().operations) {
-    goals[operation->id] = goals[operation->id] < 0 ? goal_before(*operation) : goals[operation->id];
+    int& goal = goals[operation->id];
+    goal = goal < 0 ? goal_before(*operation) : goal;
+    // Padding that nothing reads is made from nothing.
+    goal = goal < 0 && operation->id > 0 && operation->inputs.empty() && other.flow().layers[operation->id].stream
+               ? goals[operation->id - 1]
+               : goal;
   }
   return goals;
 }
@@ -62,48 +67,48 @@ std::vector<int> suiting(const TracedGraph& reference, const std::vector<int>& p
   return {positions.back()};
 }
 
+// The operators on the way to one result, shared out between the layer that writes it and the steps before that.
+struct Shares {
+  std::vector<int> last;
+  std::vector<int> steps;
+};
+
+// A layer starts with an operator of its own role. What follows that is fused into it, and what precedes is not.
+Shares shares_of(const TracedGraph& reference, const std::vector<int>& way, Role role) {
+  const auto computes = [&](int position) { return !only_moves(reference.role(position)); };
+  auto start =
+      std::ranges::find(way.rbegin(), way.rend(), role, [&](int position) { return reference.role(position); }).base();
+  const bool has_start = start != way.begin() && !only_moves(role) && role != Role::other && role != Role::table;
+  start = has_start ? start - 1 : way.begin();
+  const bool is_move = only_moves(role) && !computes(way.back());
+  return {suiting(reference, {start, way.end()}, is_move ? Role::movement : Role::other),
+          std::any_of(way.begin(), start, computes) ? std::vector(way.begin(), start) : way};
+}
+
 }  // namespace
 
 std::vector<LayerLabel> label_layers(const TracedGraph& reference, const TracedGraph& other, const Matching& matching) {
-  std::set<int> written;
+  std::map<int, Role> writer_roles;
   for (const auto& [theirs, ours] : matching.writers) {
-    written.insert(ours);
+    writer_roles[ours] = other.role(theirs);
   }
   // An operator whose result no layer writes was fused into a later one, or lowered together with it.
   const auto is_absorbed = [&](const Tensor& tensor) {
     const int position = reference.producer(tensor);
-    return !written.contains(position) &&
+    return !writer_roles.contains(position) &&
            (only_moves(reference.role(position)) || !matching.matches.contains(tensor.id));
   };
   const std::vector<int> goals = goals_of(reference, other, matching);
-  std::vector<std::vector<int>> chosen(goals.size());
-  std::set<int> has_own_layer;
   std::vector<LayerLabel> labels(goals.size());
   for (int layer = 0; layer < std::ssize(goals); ++layer) {
     if (goals[layer] < 0) {
       continue;
     }
-    chosen[layer] = reference.behind(goals[layer], is_absorbed);
-    labels[layer].writes_result = matching.writers.contains(layer);
-    if (!labels[layer].writes_result) {
-      chosen[layer] = suiting(reference, chosen[layer], other.role(layer));
-      if (other.role(layer) == Role::weighted && chosen[layer].size() == 1) {
-        has_own_layer.insert(chosen[layer].front());
-      }
-    }
-  }
-  for (int layer = 0; layer < std::ssize(goals); ++layer) {
-    if (labels[layer].writes_result) {
-      std::erase_if(chosen[layer], [&](int position) {
-        return position != goals[layer] &&
-               (has_own_layer.contains(position) || reference.role(position) == Role::reshape);
-      });
-      chosen[layer] =
-          suiting(reference, chosen[layer],
-                  other.role(layer) == Role::movement && only_moves(reference.role(goals[layer])) ? Role::movement
-                                                                                                  : Role::other);
-    }
-    for (const int position : chosen[layer]) {
+    const bool writes_result = matching.writers.contains(layer);
+    const Shares shares = shares_of(reference, reference.behind(goals[layer], is_absorbed),
+                                    writes_result ? other.role(layer) : writer_roles.at(goals[layer]));
+    labels[layer].writes_result = writes_result;
+    for (const int position : writes_result ? shares.last : suiting(reference, shares.steps, other.role(layer))) {
       labels[layer].operations.push_back(reference.graph().operations[position]);
     }
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "analysis/likeness.h"
+#include "analysis/stripes.h"
 #include "base/error.h"
 
 namespace npuscope {
@@ -15,6 +16,7 @@ namespace {
 // The nearness at which values alone pair two tensors, and that at which a layer in the right place is beyond doubt.
 constexpr double likely_nearness = 0.75;
 constexpr double certain_nearness = 0.9;
+constexpr double least_move_nearness = 0.2;
 constexpr std::size_t most_candidates = 64;
 constexpr std::size_t most_fused = 6;
 
@@ -52,12 +54,24 @@ bool differs_only_by_clamp(const Array& expected, const Array& found) {
                             [&, low = low, high = high](double a, double b) { return std::clamp(a, low, high) == b; });
 }
 
+bool transposes(const Operation& operation) {
+  const auto* recovered = operation.op.as<RecoveredOperator>();
+  return recovered != nullptr && recovered->kernel &&
+         (stripes::is_turned(recovered->kernel->input) || stripes::is_turned(recovered->kernel->output));
+}
+
 struct Candidate {
   TensorRef tensor;
   double nearness = 0;
   bool is_in_place = false;  // the same kind of operation, on the same inputs
 
   [[nodiscard]] double score() const { return nearness + (is_in_place ? 1 - likely_nearness : 0); }
+};
+
+// What an operation of the reference reads, through operators that a compiler may fold into it.
+struct Feeding {
+  std::set<int> partners;
+  bool has_gap = false;  // something on the way computes a result that has no partner
 };
 
 class Matcher {
@@ -131,6 +145,16 @@ class Matcher {
     for (std::size_t i = 0; i < reference_.graph().outputs.size(); ++i) {
       namesakes_[reference_.graph().outputs[i]->id] = other_.graph().outputs.at(i);
     }
+    for (const OperationRef& operation : reference_.graph().operations) {
+      for (TensorRef tensor : operation->outputs) {
+        if (const auto namesake = namesakes_.find(tensor->id); namesake != namesakes_.end()) {
+          while (reference_.producer(*tensor) >= 0 && reference_.role(reference_.producer(*tensor)) == Role::reshape) {
+            tensor = reference_.operation(reference_.producer(*tensor)).input();
+          }
+          reserved_[namesake->second->id] = tensor->id;
+        }
+      }
+    }
   }
 
   [[nodiscard]] ArrayRef expected(const Tensor& tensor) const {
@@ -147,6 +171,7 @@ class Matcher {
     match.expected = expected(tensor);
     match.is_after_difference = revised_.contains(tensor.id);
     for (const TensorRef& partner : partners) {
+      paired_.insert(partner->id);
       unpaired_[size_key(*partner)].erase(partner->id);
     }
     return match;
@@ -174,18 +199,24 @@ class Matcher {
     std::vector<Tensors> groups(
         bucket->second.begin(),
         bucket->second.begin() + std::min<std::ptrdiff_t>(std::ssize(bucket->second), most_candidates));
-    const auto others = std::ranges::stable_partition(groups, [&](const Tensors& parts) {
+    const auto is_equal = [&](const Tensors& parts) {
       return parts.size() == 1 && other_.value(*parts.front())->bytes == value->bytes;
-    });
-    const Agreement agreement = others.begin() == groups.begin() ? Agreement::rearranged : Agreement::equal;
+    };
+    const bool has_equal = std::ranges::any_of(groups, is_equal);
+    // Operators with the same stored result take their layers in running order.
+    std::ranges::stable_sort(groups, {}, [&](const Tensors& parts) { return other_.producer(*parts.back()); });
     const int position = reference_.producer(tensor);
+    // A single tensor in another order may well be the input or the result of a transpose.
+    if (has_equal || position < 0 || only_moves(reference_.role(position))) {
+      std::erase_if(groups, [&](const Tensors& parts) { return parts.size() == 1 && !is_equal(parts); });
+    }
     // A reshape costs no command, so one that copies the same values is there for something else.
     bool has_writer = position < 0 || reference_.role(position) == Role::reshape;
     for (const Tensors& parts : groups) {
-      pair(tensor, agreement, parts);
+      pair(tensor, has_equal ? Agreement::equal : Agreement::rearranged, parts);
       has_writer = has_writer || claim(tensor, parts);
     }
-    return true;
+    return !groups.empty();
   }
 
   // Evaluates the operation again if one of its inputs now has the other graph's value.
@@ -270,47 +301,48 @@ class Matcher {
     }
   }
 
-  // The partners of whatever feeds the operation, through operators that a compiler may fold into it.
-  [[nodiscard]] std::set<int> partners_feeding(const Operation& operation) const {
-    std::set<int> ids;
+  [[nodiscard]] Feeding feeding_of(const Operation& operation) const {
+    Feeding feeding;
     const auto is_folded = [&](const Tensor& tensor) {
       const Role role = reference_.role(reference_.producer(tensor));
       return only_moves(role) || (!is_matched(tensor) && role != Role::weighted);
     };
     for (const int position : reference_.behind(operation.id, is_folded)) {
+      feeding.has_gap = feeding.has_gap || (position != operation.id && !only_moves(reference_.role(position)));
       for (const TensorRef& input : reference_.operation(position).inputs) {
         if (input && is_matched(*input)) {
           for (const TensorRef& partner : result_.matches.at(input->id).partners) {
-            ids.insert(partner->id);
+            feeding.partners.insert(partner->id);
           }
         }
       }
     }
-    return ids;
+    return feeding;
   }
 
-  [[nodiscard]] bool is_in_place(const Operation& operation, const std::set<int>& feeding, int theirs) const {
+  [[nodiscard]] bool is_in_place(const Operation& operation, const Feeding& feeding, int theirs) const {
     const Operation& candidate = other_.operation(theirs);
     const Role role = reference_.role(operation.id);
-    const bool is_recovered = candidate.op.as<RecoveredOperator>() != nullptr;
-    const bool is_same_kind = is_recovered ? role == other_.role(theirs) && !only_moves(role) && role != Role::other
-                                           : candidate.op.title() == operation.op.title();
+    const bool is_same_kind =
+        candidate.op.title() == operation.op.title() ||
+        (candidate.op.as<RecoveredOperator>() != nullptr && role == other_.role(theirs) && role != Role::other);
     if (!is_same_kind) {
       return false;
     }
-    const auto is_copied = [&](const Tensor& tensor) {
-      return !feeding.contains(tensor.id) && only_moves(other_.role(other_.producer(tensor)));
+    const auto is_on_the_way = [&](const Tensor& tensor) {
+      return !feeding.partners.contains(tensor.id) && other_.producer(tensor) >= 0 &&
+             (only_moves(other_.role(other_.producer(tensor))) || (feeding.has_gap && !paired_.contains(tensor.id)));
     };
     bool is_fed = false;
-    for (const int position : other_.behind(theirs, is_copied)) {
+    for (const int position : other_.behind(theirs, is_on_the_way)) {
       for (const TensorRef& input : other_.operation(position).inputs) {
-        if (!input || input->constant || input->is_variable) {
+        if (!input || input->constant || input->is_variable || is_on_the_way(*input)) {
           continue;
         }
-        is_fed = is_fed || feeding.contains(input->id);
-        if (!feeding.contains(input->id) && (other_.producer(*input) < 0 || !is_copied(*input))) {
+        if (!feeding.partners.contains(input->id)) {
           return false;
         }
+        is_fed = true;
       }
     }
     return is_fed;
@@ -348,12 +380,15 @@ class Matcher {
     }
     const ArrayRef value = expected(tensor);
     const bool is_telling = value && fingerprint_of(*value).is_telling;
-    const std::set<int> feeding = partners_feeding(operation);
+    const Feeding feeding = feeding_of(operation);
     std::optional<Candidate> best;
     std::size_t tried = 0;
     for (const auto& [id, other] : same_size->second) {
       if (++tried > most_candidates) {
         break;
+      }
+      if (const auto owner = reserved_.find(id); owner != reserved_.end() && owner->second != tensor.id) {
+        continue;
       }
       const ArrayRef found = other_.value(*other);
       const Candidate candidate{other, value && found ? nearness(*value, *found) : 0,
@@ -369,16 +404,27 @@ class Matcher {
   void match_nearly(const Operation& operation, const Tensor& tensor) {
     const Role role = reference_.role(operation.id);
     const std::optional<Candidate> best = role == Role::reshape ? std::nullopt : best_candidate(operation, tensor);
-    if (!best || (expected(tensor) && belongs_further_on(operation, tensor, *best))) {
+    // Many moves are only addressing, so a copy of the right size proves little.
+    const bool is_weak =
+        best && role == Role::movement && best->nearness < least_move_nearness &&
+        !(operation.op.name() == "tfl.transpose" && transposes(other_.operation(other_.producer(*best->tensor))));
+    if (!best || is_weak || (expected(tensor) && belongs_further_on(operation, tensor, *best))) {
       return;
     }
-    // A large pool may be done in two steps, and two compilers lower all but convolutions in their own ways.
+    // A transpose in several steps passes through other orders.
+    const ArrayRef found = other_.value(*best->tensor);
+    if (const ArrayRef value = expected(tensor); role == Role::movement && value && found &&
+                                                 value->bytes != found->bytes &&
+                                                 fingerprint_of(*value).sum == fingerprint_of(*found).sum) {
+      return;
+    }
+    // A pool or a move may take two steps, and two compilers lower all but convolutions in their own ways.
     const bool is_one_step = operation.op.as<RecoveredOperator>() != nullptr
                                  ? role == Role::weighted && size_of(tensor.element()) <= 2
-                                 : role != Role::pool;
+                                 : role != Role::pool && role != Role::movement;
     settle(tensor, best->tensor,
-           best->is_in_place && is_one_step && best->nearness >= certain_nearness &&
-               !differs_only_by_clamp(*expected(tensor), *other_.value(*best->tensor)));
+           best->is_in_place && is_one_step && !feeding_of(operation).has_gap && best->nearness >= certain_nearness &&
+               !differs_only_by_clamp(*expected(tensor), *found));
   }
 
   const TracedGraph& reference_;
@@ -386,8 +432,10 @@ class Matcher {
   Matching result_;
   Values revised_;  // the reference's values, where they follow from a difference
   std::unordered_map<std::uint64_t, std::vector<Tensors>> by_fingerprint_;
+  std::set<int> paired_;
   std::map<Size, std::map<int, TensorRef>> unpaired_;
   std::map<int, TensorRef> namesakes_;
+  std::map<int, int> reserved_;  // for a namesake, the only tensor that it may stand for, reshapes aside
 };
 
 }  // namespace

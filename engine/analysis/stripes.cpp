@@ -30,9 +30,9 @@ std::int64_t channel_address(const MapUse& use, std::int64_t channel) {
   return use.map.bases[0] + bricks * use.map.stride_c + (channel - bricks * ethosu::brick_depth) * size_of(use.type);
 }
 
-bool is_turned(const FeatureMap& map) { return map.layout == Layout::nhwc && map.stride_y < map.stride_x; }
-
 }  // namespace
+
+bool is_turned(const FeatureMap& map) { return map.layout == Layout::nhwc && map.stride_y < map.stride_x; }
 
 bool alike(const Kernel& a, const Kernel& b) {
   const auto scalar = [](const Kernel& kernel) { return kernel.input2 ? kernel.input2->scalar : std::nullopt; };
@@ -44,9 +44,12 @@ bool alike(const Kernel& a, const Kernel& b) {
 bool continues_channels(const Kernel& previous, const Kernel& next) {
   const std::int64_t depth = previous.extent.depth;
   const MapUse input = inputs_of(previous).front();
-  const bool is_pixel_full = previous.output.layout == Layout::nhwc && previous.extent.width > 1 &&
-                             depth * size_of(previous.arithmetic.output_type) >= previous.output.stride_x;
-  return previous.arithmetic.reads_scale_records() && depth % slice_unit == 0 && !is_pixel_full &&
+  // Channels can go on only until they meet the next pixel or row.
+  const FeatureMap& output = previous.output;
+  const std::int64_t used = channel_address(output_of(previous), depth) - output.bases[0];
+  const bool is_full =
+      output.layout == Layout::nhwc ? previous.extent.width > 1 && used >= output.stride_x : used == output.stride_y;
+  return previous.arithmetic.reads_scale_records() && depth % slice_unit == 0 && !is_full &&
          previous.arithmetic == next.arithmetic && previous.extent.height == next.extent.height &&
          next.output.bases[0] == channel_address(output_of(previous), depth) &&
          next.input.bases[0] == channel_address(input, mixes_channels(next.arithmetic.function) ? 0 : depth);

@@ -22,6 +22,9 @@ bool reads_on(const ethosu::Kernel& previous, const ethosu::Kernel& next);
 // Both transpose a plane of the same size, which is how a tensor with more axes is transposed.
 bool continues_transposing(const ethosu::Kernel& previous, const ethosu::Kernel& next);
 
+// Its rows lie closer together than its columns, so that writing or reading it transposes.
+bool is_turned(const ethosu::FeatureMap& map);
+
 // A pool of one element with no activation function. It may still rescale or clamp.
 bool is_copy(const ethosu::Kernel& kernel);
 

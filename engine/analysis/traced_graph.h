@@ -23,6 +23,8 @@ class TracedGraph {
 
   // Null if it is not known.
   [[nodiscard]] ArrayRef value(const Tensor& tensor) const;
+  // The offset of the command that wrote an element of a layer's value, or else of the layer's first command.
+  [[nodiscard]] std::optional<std::int64_t> command_writing(int position, std::int64_t element) const;
   // -1 if no operation writes it.
   [[nodiscard]] int producer(const Tensor& tensor) const;
   [[nodiscard]] const std::vector<int>& consumers(const Tensor& tensor) const;
