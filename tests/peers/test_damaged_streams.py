@@ -113,9 +113,8 @@ def test_huge_dimensions(size, scratch_bytes, victim, tmp_path):
     victim.set_parameters(OUTPUT_SIZES, size)
     if scratch_bytes:
         victim.scratch.shape = [scratch_bytes]
-    assert_refused("run", victim, tmp_path, "command at 0x")
-    for command in ["info", "disassemble"]:
-        outcome(command, victim.write(tmp_path), [])
+    for command in COMMANDS:
+        assert_refused(command, victim, tmp_path, "command at 0x")
 
 
 def test_corrupt_weights(victim, tmp_path):

@@ -241,8 +241,7 @@ Network read_executorch(ByteView file) {
     throw Unsupported("it is an ExecuTorch program with no Ethos-U delegate",
                       "Export it with ExecuTorch's Arm backend, for an Ethos-U55 or Ethos-U65.");
   }
-  std::ranges::stable_partition(methods,
-                                [](const wire::Method* method) { return GetString(method->name()) == "forward"; });
+  std::ranges::partition(methods, [](const wire::Method* method) { return GetString(method->name()) == "forward"; });
   const std::string place = fmt::format("method '{}'", abbreviated(GetString(methods.front()->name())));
   Network network = at(place, [&] { return MethodReader(*methods.front(), file).read(); });
   if (methods.size() > 1) {

@@ -197,8 +197,7 @@ class Builder {
     return placed(std::move(tensor), operand.offset);
   }
 
-  template <class Op>
-  void add_operation(const Op& op, Tensors inputs, Tensors outputs) {
+  void add_operation(const Operator& op, Tensors inputs, Tensors outputs) {
     graph_.operations.push_back(share(Operation{
         .op = op, .inputs = std::move(inputs), .outputs = std::move(outputs), .id = module_.next_operation_id++}));
   }
