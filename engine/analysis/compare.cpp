@@ -137,12 +137,12 @@ std::set<int> behind_differences(const TracedGraph& reference, const Matching& m
   for (const OutputDifference& output : outputs) {
     reached.insert(reference.graph().outputs[output.output]->id);
   }
-  const Operations& operations = reference.graph().operations;
-  for (auto operation = operations.rbegin(); operation != operations.rend(); ++operation) {
-    if (std::ranges::none_of((*operation)->outputs, [&](const TensorRef& own) { return reached.contains(own->id); })) {
+  for (int position = static_cast<int>(reference.graph().operations.size()); position-- > 0;) {
+    const Operation& operation = reference.operation(position);
+    if (std::ranges::none_of(operation.outputs, [&](const TensorRef& own) { return reached.contains(own->id); })) {
       continue;
     }
-    for (const TensorRef& input : (*operation)->inputs) {
+    for (const TensorRef& input : operation.inputs) {
       const auto match = input ? matching.matches.find(input->id) : matching.matches.end();
       if (input && (match == matching.matches.end() || match->second.agreement != Agreement::equal ||
                     match->second.is_after_difference)) {

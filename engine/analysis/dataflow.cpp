@@ -22,6 +22,7 @@ using ethosu::ByteRange;
 using ethosu::Kernel;
 using ethosu::MapUse;
 
+constexpr std::int64_t most_elements = std::int64_t{1} << 26;
 constexpr int shram_region = ethosu::region_count;
 constexpr std::size_t first_operand = tfl::ethosu_fast_scratch_input + 1;
 
@@ -31,6 +32,13 @@ struct Write {
   std::optional<std::int64_t> constant_shift;  // for a copy of constants: their address less this copy's
   std::vector<std::size_t> transfers;          // the DMA jobs that brought it, until a layer reads it
   std::size_t time = 0;                        // the job after the one that made the values
+};
+
+// What outlasts a stream: a later one may read a tensor that stayed in the scratch memory and has no name.
+struct History {
+  LastWriters arena{0};
+  std::vector<Write> writes;
+  std::map<int, TensorRef> tensors;
 };
 
 // What a kernel finds at its addresses.
@@ -72,8 +80,10 @@ bool is_dense(const ethosu::FeatureMap& map, const kernels::Extent& extent, std:
 class StreamReader {
  public:
   // `offsets` are those of the operands and the variables, by tensor id, each in its own region.
-  StreamReader(const std::map<int, std::int64_t>& offsets, const Tensors& variables, Dataflow& flow, int first_tensor)
+  StreamReader(const std::map<int, std::int64_t>& offsets, const Tensors& variables, History& history, Dataflow& flow,
+               int first_tensor)
       : offsets_(offsets),
+        history_(history),
         flow_(flow),
         index_(flow.job_layers.size()),
         operation_(*flow.streams[index_].operation),
@@ -82,6 +92,7 @@ class StreamReader {
         owners_(stream_.jobs.size()),
         room_(room()),
         memories_(ethosu::region_count, LastWriters(room_)) {
+    history_.arena.grow_to(room_);
     memories_.emplace_back(std::int64_t{stream_.accelerator->banks} * ethosu::bank_bytes);
     for (const TensorRef& variable : variables) {
       add_input(variable, ethosu::arena_region);
@@ -110,6 +121,10 @@ class StreamReader {
     for (std::size_t draft = 0; draft < drafts_.size(); ++draft) {
       publish(draft);
     }
+    // Jobs and constants mean nothing to the next stream.
+    for (Write& write : std::span(history_.writes).subspan(first_write_)) {
+      write = {.tensors = std::move(write.tensors)};
+    }
     return tensor_of(drafts_.size());
   }
 
@@ -136,7 +151,8 @@ class StreamReader {
   LastWriters& memory(int region) {
     const bool has_fast =
         operation_.input(tfl::ethosu_fast_scratch_input) != operation_.input(tfl::ethosu_scratch_input);
-    return memories_.at(region == ethosu::fast_region && !has_fast ? ethosu::arena_region : region);
+    const bool is_arena = region == ethosu::arena_region || (region == ethosu::fast_region && !has_fast);
+    return is_arena ? history_.arena : memories_.at(region);
   }
 
   // Empty for a size or a place that only a damaged stream has.
@@ -144,12 +160,15 @@ class StreamReader {
     const kernels::Extent& extent = use.extent;
     const bool is_plausible =
         extent.size() <= 2 * room_ && pixel_address(use, extent.height - 1, extent.width - 1) < room_;
+    require<Unsupported>(!is_plausible || extent.size() <= most_elements,
+                         "a feature map has {} elements, and layers are recovered only up to {}", extent.size(),
+                         most_elements);
     return is_plausible ? element_ranges(use) : std::vector<ByteRange>();
   }
 
   void record(int region, std::span<const ByteRange> ranges, Write write) {
-    writes_.push_back(std::move(write));
-    memory(region).write(ranges, static_cast<std::uint32_t>(writes_.size()));
+    history_.writes.push_back(std::move(write));
+    memory(region).write(ranges, static_cast<std::uint32_t>(history_.writes.size()));
   }
 
   // Whoever reads a transfer's bytes first takes the transfer over, in `transfers`.
@@ -160,7 +179,7 @@ class StreamReader {
     Write all;
     const std::vector<std::uint32_t> writers = memory(region).read(ranges);
     for (const std::uint32_t writer : writers) {
-      Write& write = writes_[writer - 1];
+      Write& write = history_.writes[writer - 1];
       all.tensors.insert(write.tensors.begin(), write.tensors.end());
       all.time = std::max(all.time, write.time);
       all.constant_shift =
@@ -193,7 +212,7 @@ class StreamReader {
 
   void add_input(const TensorRef& tensor, int region) {
     if (tensor && offsets_.contains(tensor->id)) {
-      tensors_[tensor->id] = tensor;
+      history_.tensors[tensor->id] = tensor;
       record(region, std::array{range_of(*tensor)}, {.tensors = {tensor->id}});
     }
   }
@@ -363,7 +382,7 @@ class StreamReader {
       const Shape shape{1, layer.extent.height, layer.extent.width, layer.extent.depth};
       output = output ? output : share(Tensor{.id = tensor_of(index), .type = {kernel.arithmetic.output_type, shape}});
     }
-    tensors_[tensor_of(index)] = output;
+    history_.tensors[tensor_of(index)] = output;
 
     Operation operation{.op = std::move(definition),
                         .outputs = output ? Tensors{output} : Tensors(),
@@ -372,7 +391,7 @@ class StreamReader {
     for (const std::set<int>& operand : draft.operands) {
       Tensors& tensors = layer.operands.emplace_back();
       for (const int id : operand) {
-        tensors.push_back(tensors_.at(id));
+        tensors.push_back(history_.tensors.at(id));
       }
       operation.inputs.insert(operation.inputs.end(), tensors.begin(), tensors.end());
     }
@@ -381,6 +400,7 @@ class StreamReader {
   }
 
   const std::map<int, std::int64_t>& offsets_;
+  History& history_;
   Dataflow& flow_;
   std::size_t index_;
   const Operation& operation_;
@@ -388,14 +408,13 @@ class StreamReader {
   int first_tensor_;  // the id of the first draft's result; the file's own tensors have lower ones
   std::vector<std::optional<std::size_t>> owners_;  // for each job, its draft
   std::int64_t room_;
-  std::vector<LastWriters> memories_;  // the regions, then SHRAM
-  std::vector<Write> writes_;
+  std::vector<LastWriters> memories_;  // the regions but for the arena, then SHRAM
+  std::size_t first_write_ = history_.writes.size();
   std::vector<Draft> drafts_;
   std::optional<std::size_t> latest_;  // the draft of the last kernel
   // Drafts by the region and address at which their next stripe may start.
   std::map<std::pair<int, std::int64_t>, std::size_t> by_address_below_;
   std::map<std::pair<int, std::int64_t>, std::size_t> by_first_address_;
-  std::map<int, TensorRef> tensors_;
 };
 
 // Where it is not, the stream cannot be executed, but its commands are still worth reading.
@@ -445,6 +464,7 @@ Dataflow recover_dataflow(const Module& module) {
   Dataflow flow{streams_of(module), {main.name, main.inputs, main.outputs, {}, main.states}};
   const std::map<int, SeparateIo> separate = separate_io_where_known(module);
   int next_tensor = module.next_tensor_id;
+  History history;
   for (const Graph& graph : module.graphs) {
     Tensors variables = graph.tensors();
     std::erase_if(variables, [](const TensorRef& tensor) { return !tensor->is_variable; });
@@ -458,7 +478,7 @@ Dataflow recover_dataflow(const Module& module) {
         }
         const auto& offsets = io == separate.end() ? module.arena_offsets : own;
         next_tensor =
-            at(operation->label(), [&] { return StreamReader(offsets, variables, flow, next_tensor).read(); });
+            at(operation->label(), [&] { return StreamReader(offsets, variables, history, flow, next_tensor).read(); });
       } else {
         add_cpu_layer(*operation, flow);
       }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -16,6 +17,7 @@ class LastWriters {
  public:
   explicit LastWriters(std::int64_t size) : size_(size) {}
 
+  void grow_to(std::int64_t size) { size_ = std::max(size_, size); }
   void write(std::span<const ethosu::ByteRange> ranges, std::uint32_t writer);
   // Each once, in rising order, and without 0.
   [[nodiscard]] std::vector<std::uint32_t> read(std::span<const ethosu::ByteRange> ranges) const;

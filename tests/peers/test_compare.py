@@ -124,6 +124,14 @@ def test_the_stripes_of_a_cascade_make_whole_layers(case, flags):
     assert [layer["inputs"] for layer in layers[1:]] == [[layer["outputs"][0]["index"]] for layer in layers[:-1]]
 
 
+@pytest.mark.parametrize("flags", [(), ("--separate-io-regions", "--cop-format", "COP2")], ids=["arena", "separate"])
+@pytest.mark.parametrize("case", select("mixed_cpu_branch_int8"))
+def test_a_branch_is_followed_past_the_cpu(case, flags):
+    *_, add = layers = cli.report("info", compiled_by_vela(case.model, ACCELERATOR, *flags))["layers"]
+    writers = {layer["outputs"][0]["index"]: layer["operation"].split()[0] for layer in layers}
+    assert sorted(writers[tensor] for tensor in add["inputs"]) == ["DEPTHWISE", "tfl.gather"]
+
+
 @pytest.mark.parametrize("accelerator", [ACCELERATOR, "ethos-u65-512"])
 @pytest.mark.parametrize("case", select("vww_int8"))
 def test_decoded_weights_are_the_sources(case, accelerator, tmp_path):
