@@ -42,8 +42,10 @@ std::vector<std::string> distinct_titles(const std::vector<LayerLabel>& labels) 
   return titles;
 }
 
-const auto classifier_titles = ElementsAre("#1 tfl.conv_2d + #2 tfl.logistic", "#3 tfl.add", "#4 tfl.average_pool_2d",
-                                           "#5 tfl.fully_connected", "#6 tfl.softmax");
+std::vector<std::string> classifier_titles() {
+  return {"#1 tfl.conv_2d + #2 tfl.logistic", "#3 tfl.add", "#4 tfl.average_pool_2d", "#5 tfl.fully_connected",
+          "#6 tfl.softmax"};
+}
 
 TEST(Dataflow, FollowsValuesThroughTheCpu) {
   const Module module = compiled(small_classifier(), {.ignore_ops = {"ADD", "SOFTMAX"}}).step.module;
@@ -82,7 +84,7 @@ TEST(Dataflow, DecodesALayersWeightsAndTable) {
 TEST(Compare, LabelsEveryLayerOfARightFile) {
   const Comparison comparison = compared(source_of(small_classifier()), compiled(small_classifier()));
   EXPECT_TRUE(comparison.agrees());
-  EXPECT_THAT(distinct_titles(comparison.labels), classifier_titles);
+  EXPECT_EQ(distinct_titles(comparison.labels), classifier_titles());
 }
 
 TEST(Compare, NamesOnlyTheLayerThatIsWrongAndKeepsTheLabelsAfterIt) {
@@ -91,7 +93,7 @@ TEST(Compare, NamesOnlyTheLayerThatIsWrongAndKeepsTheLabelsAfterIt) {
   ASSERT_EQ(comparison.layers.size(), 1);
   EXPECT_EQ(title_of(comparison.layers[0].operations), "#1 tfl.conv_2d + #2 tfl.logistic");
   EXPECT_EQ(comparison.layers[0].difference.element.back(), 1);
-  EXPECT_THAT(distinct_titles(comparison.labels), classifier_titles);
+  EXPECT_EQ(distinct_titles(comparison.labels), classifier_titles());
 }
 
 TEST(Compare, TakesTwoSourcesOrTwoCompiledFiles) {
