@@ -34,7 +34,11 @@ Commands::Commands(QMainWindow& window, Workspace& workspace)
   connect(&workspace, &Workspace::step_changed, this, &Commands::enable_what_applies);
   connect(&workspace.background(), &Background::activities_changed, this, &Commands::enable_what_applies);
   connect(&workspace, &Workspace::exported, this, &Commands::tell_of_export);
-  connect(&workspace, &Workspace::verified, this, &Commands::tell_of_verification);
+  connect(&workspace, &Workspace::verified, this, [this](bool quietly) {
+    if (!quietly || workspace_.verification()->breach) {
+      tell_of_verification();
+    }
+  });
   enable_what_applies();
 }
 
@@ -53,7 +57,7 @@ void Commands::add_file_menu() {
   add(menu, "reload", tr("&Reload"), tr("Ctrl+R"), [this] { workspace_.reload(); });
   menu.addSeparator();
   add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] { ask_for_inputs(); });
-  add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_seeded_inputs(); });
+  add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_inputs(Inputs::seeded()); });
   menu.addSeparator();
   add(menu, "export", tr("&Export…"), tr("Ctrl+E"), [this] { ask_where_to_export(); });
   menu.addSeparator();
@@ -117,8 +121,8 @@ void Commands::enable_what_applies() {
 }
 
 QFileDialog* Commands::file_dialog(const QString& title, const QStringList& filters) {
-  auto* dialog = new QFileDialog(&window_, title,
-                                 workspace_.path().isEmpty() ? QString() : QFileInfo(workspace_.path()).absolutePath());
+  auto* dialog = new QFileDialog(
+      &window_, title, workspace_.path().startsWith(':') ? QString() : QFileInfo(workspace_.path()).absolutePath());
   dialog->setNameFilters(filters + QStringList(tr("All files (*)")));
   dialog->setAttribute(Qt::WA_DeleteOnClose);
   return dialog;

@@ -42,6 +42,7 @@ MainWindow::MainWindow(Workspace& workspace) : workspace_(workspace), failure_(p
   menu.addSeparator();
   add_panels(menu);
   connect(&workspace, &Workspace::compilation_changed, this, &MainWindow::show_compilation);
+  connect(&workspace, &Workspace::view_wanted, this, &MainWindow::show_view);
   connect(&workspace, &Workspace::failed, this,
           [this](const QString& what, const QString& why) { show_dialog(this, QMessageBox::Warning, what, why); });
 }

@@ -1,5 +1,6 @@
 #include "driver.h"
 
+#include <QAbstractButton>
 #include <QAction>
 #include <QFileDialog>
 #include <QLineEdit>
@@ -80,6 +81,27 @@ void Driver::trigger(const QString& action) {
 
 void Driver::choose_file(const QString& action, const QString& path) {
   trigger(action);
+  choose_file(path);
+}
+
+void Driver::press(const QString& button) {
+  auto& found = find<QAbstractButton>(button);
+  require(found.isEnabled() && found.isVisible(), "'{}' cannot be pressed", button.toStdString());
+  found.click();
+  settle();
+}
+
+void Driver::type(const QString& field, const QString& text) {
+  auto& found = find<QWidget>(field);
+  require(found.isEnabled() && found.isVisible(), "'{}' cannot be typed in", field.toStdString());
+  QTest::keyClick(&found, Qt::Key_A, Qt::ControlModifier);
+  QTest::keyClick(&found, Qt::Key_Delete);
+  QTest::keyClicks(&found, text);
+  QTest::keyClick(&found, Qt::Key_Return);
+  settle();
+}
+
+void Driver::choose_file(const QString& path) {
   QDialog& dialog = find<QFileDialog>();
   find<QLineEdit>("fileNameEdit").setText(path);
   dialog.accept();

@@ -26,6 +26,7 @@ class Driver {
   }
 
   [[nodiscard]] Workspace& workspace() { return workspace_; }
+  [[nodiscard]] MainWindow& window() { return window_; }
   [[nodiscard]] QString title() const { return window_.windowTitle(); }
   [[nodiscard]] QString label(const QString& name) const { return find<QLabel>(name).text(); }
   // Every cell of a list, table or tree: a line for each row, with " | " between columns.
@@ -39,6 +40,11 @@ class Driver {
   void trigger(const QString& action);
   // For an action that opens a file dialog.
   void choose_file(const QString& action, const QString& path);
+  // For a file dialog that is open.
+  void choose_file(const QString& path);
+  void press(const QString& button);
+  // Replaces a field's text, and presses Enter.
+  void type(const QString& field, const QString& text);
   void drop(const QString& path);
   void show_tab(const QString& title);
   void choose(const QString& combo_box, const QString& item);

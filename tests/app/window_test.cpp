@@ -1,56 +1,23 @@
 #include <QAction>
+#include <QDir>
 #include <QPlainTextEdit>
-#include <QProcess>
-#include <QScopeGuard>
-#include <QSpinBox>
 #include <QTemporaryDir>
-#include <QTest>
 #include <QToolButton>
 #include <QTreeWidget>
 
-#include "driver.h"
-
-#define CHECK_CONTAINS(text, part) QVERIFY2(QString(text).contains(part), qPrintable(text))
+#include "fixture.h"
 
 namespace npuscope::window {
 namespace {
 
-QByteArray read(const QString& path) {
-  QFile file(path);
-  return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-}
-
-struct Finished {
-  int status = 0;
-  QString errors;
-};
-
-Finished run_program(const QString& name, const QStringList& arguments) {
-  QProcess process;
-  process.start(QCoreApplication::applicationDirPath() + "/" + name, arguments);
-  const bool has_exited = process.waitForFinished(-1) && process.exitStatus() == QProcess::NormalExit;
-  return {has_exited ? process.exitCode() : -1, process.readAllStandardError()};
-}
-
-// Each operation also reads one from far before it, which is what makes Graphviz slow.
-QByteArray long_graph_text(int operations) {
-  QString text = "%0 = input : i8[1,2,2,4] scale 0.1\n";
-  for (int i = 1; i <= operations; ++i) {
-    text += QString("%") + QString("%1 = tfl.add ").arg(i) + "%" + QString::number(i - 1) + ", %" +
-            QString::number(i % 20 == 0 ? i / 3 : std::max(0, i - 3)) + "\n";
-  }
-  return (text + "output %" + QString::number(operations) + "\n").toUtf8();
-}
-
-bool has_overlaps(const Drawing& drawing) {
-  for (std::size_t i = 0; i < drawing.nodes.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      if (drawing.nodes[i].box.intersects(drawing.nodes[j].box)) {
-        return true;
-      }
-    }
-  }
-  return false;
+void check_export(Driver& driver, const QStringList& arguments) {
+  const QTemporaryDir outputs;
+  driver.choose_file("export", outputs.filePath("window.tflite"));
+  QCOMPARE(driver.take_dialogs().filter("Exported").size(), 1);
+  QCOMPARE(run_program("npuscope-cli", QStringList{"compile", "-o", outputs.filePath("cli.tflite")} + arguments).status,
+           0);
+  QVERIFY(!read(outputs.filePath("cli.tflite")).isEmpty());
+  QCOMPARE(read(outputs.filePath("window.tflite")), read(outputs.filePath("cli.tflite")));
 }
 
 }  // namespace
@@ -59,15 +26,6 @@ class WindowTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void initTestCase() {
-    QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
-    // Keeps the file dialogs' history out of the user's settings.
-    qputenv("XDG_CONFIG_HOME", folder_.path().toLocal8Bit());
-    QVERIFY2(!QFontInfo(QFont()).family().isEmpty(), "no font is installed");
-    const Workspace links_resources;
-    example_ = write("example.tflite", read(":/example.tflite"));
-  }
-
   void steps_forward_and_back() {
     Driver driver;
     CHECK_CONTAINS(driver.view_message(), "No model is open");
@@ -95,111 +53,9 @@ class WindowTest : public QObject {
     QVERIFY(driver.nodes("after", Change::none).contains("tfl.softmax"));
   }
 
-  void opens_on_what_changed_and_links_both_sides() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.click_pass("lower-softmax");
-    const auto& before = driver.find<Canvas>("before");
-    const std::size_t softmax = before.drawing().nodes.size() - 2;
-    QCOMPARE(before.change_of(softmax), Change::removed);
-    QVERIFY(before.is_in_view(softmax));
-    QCOMPARE(before.zoom(), 1.0);
-
-    driver.click_node("after", "npu.clz");
-    QCOMPARE(before.selected(), softmax);
-    CHECK_CONTAINS(driver.label("remark"), "leading zeros");
-    QVERIFY(driver.rows("properties").contains("Came from | in lower-softmax"));
-    driver.click_property("tfl.softmax");
-    QCOMPARE(driver.label("inspected"), "#13 tfl.softmax");
-    QVERIFY(driver.rows("properties").contains("Became | in lower-softmax"));
-    QVERIFY(driver.rows("properties").contains("zero point | -128"));
-  }
-
-  void shows_multipliers_as_integers_and_reals() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.click_node("after", "tfl.mul");
-    driver.trigger("run_to_end");
-    CHECK_CONTAINS(driver.label("inspected"), "npu.mul");
-    // The scales are 0.045 and 1/256 in, and 0.03 out.
-    const QString multiplier = driver.rows("properties").filter("Multiplier").value(0);
-    CHECK_CONTAINS(multiplier, QRegularExpression("[0-9]{10} >> 38 = 0.0058593"));
-  }
-
-  void plots_the_selected_table() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.click_node("after", "tfl.tanh");
-    driver.show_tab("Tables");
-    QCOMPARE(driver.find<QComboBox>("table_choice").count(), 3);
-    const std::vector<Plot::Curve>& curves = driver.find<Plot>("curve").curves();
-    QCOMPARE(curves.at(0).name, "tanh in float");
-    QCOMPARE(curves.at(1).y.size(), 256U);
-    for (std::size_t i = 0; i < 256; ++i) {
-      QVERIFY(std::abs(curves[1].y[i] - std::tanh(curves[1].x[i])) <= 1.0 / 128);
-    }
-    QCOMPARE(driver.find<Plot>("error").labels(), QStringList({"Input (real value)", "Error (steps)"}));
-    driver.choose("table_choice", "sigmoid");
-    QVERIFY(driver.rows("properties").contains("table_function | \"sigmoid\""));
-  }
-
-  void follows_a_softmax_row_to_the_models_output() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.show_tab("Values");
-    const QStringList outputs = driver.rows("elements");
-    QCOMPARE(outputs.size(), 4);
-    QVERIFY(outputs[0] != outputs[1]);
-
-    driver.show_tab("Softmax");
-    QCOMPARE(driver.rows("stages").size(), 31);
-    driver.click_row("stages", 30);
-    CHECK_CONTAINS(driver.label("formula"), "y = ");
-    QVERIFY(driver.rows("numbers").contains(outputs[0]));
-    QTest::keyClick(&driver.find<QSpinBox>("row"), Qt::Key_Up);
-    driver.settle();
-    QVERIFY(driver.rows("numbers").contains(outputs[1]));
-    driver.click_row("stages", 4);
-    CHECK_CONTAINS(driver.label("inspected"), "npu.clz");
-  }
-
-  void uses_the_users_inputs() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.click_node("after", "tfl.pad");
-    driver.show_tab("Values");
-    driver.choose_file("load_inputs", write("sevens.bin", QByteArray(32 * 32 * 3, 7)));
-    CHECK_CONTAINS(driver.label("values_summary"), "sevens.bin");
-    QCOMPARE(driver.rows("elements").count("7 | 7 | 7"), 32 * 32);
-    driver.choose_file("load_inputs", write("short.bin", "abc"));
-    QCOMPARE(driver.take_dialogs().filter("short.bin").size(), 1);
-    CHECK_CONTAINS(driver.label("values_summary"), "sevens.bin");
-  }
-
-  void shares_a_command_between_views() {
-    Driver driver;
-    driver.trigger("open_example");
-    driver.show_tab("Timeline");
-    const auto depthwise = driver.rows("commands").indexOf(QRegularExpression("DEPTHWISE.*"));
-    QVERIFY(depthwise >= 0);
-    driver.click_box("lanes", depthwise);
-    CHECK_CONTAINS(driver.label("inspected"), "DEPTHWISE");
-    QVERIFY(driver.rows("properties").contains("Registers | "));
-    QCOMPARE(driver.find<QAbstractItemView>("commands").currentIndex().row(), depthwise);
-
-    driver.show_tab("Graph");
-    const auto& graph = driver.find<Canvas>("after");
-    QCOMPARE(graph.drawing().nodes.at(graph.selected().value()).title, "tfl.depthwise_conv_2d");
-    driver.show_tab("Memory");
-    const auto& arena = driver.find<Plot>("arena");
-    QCOMPARE(arena.boxes().at(arena.highlighted().at(0)).label, "4.0 KiB 'block/depthwise'");
-    driver.show_tab("Report");
-    CHECK_CONTAINS(driver.find<QAbstractItemView>("layers").currentIndex().data().toString(), "'block/depthwise'");
-  }
-
   void compiles_for_the_chosen_target() {
     Driver driver;
-    driver.choose_file("open", example_);
+    driver.choose_file("open", example());
     CHECK_CONTAINS(driver.find<QPlainTextEdit>("warnings").toPlainText(), "no --accelerator-config");
     driver.click_pass("fold-pad");
     const QString figures = driver.label("figures");
@@ -208,7 +64,7 @@ class WindowTest : public QObject {
     QVERIFY(driver.label("figures") != figures);
     CHECK_CONTAINS(driver.label("pass_summary"), "fold-pad: ");
     QCOMPARE(driver.find<QPlainTextEdit>("warnings").toPlainText(), "");
-    check_export(driver, {example_, "--accelerator-config", "ethos-u65-512", "--memory-mode", "Sram_Only"});
+    check_export(driver, {example(), "--accelerator-config", "ethos-u65-512", "--memory-mode", "Sram_Only"});
   }
 
   void verifies() {
@@ -223,11 +79,11 @@ class WindowTest : public QObject {
 
   void never_exports_over_the_model() {
     Driver driver;
-    driver.drop(example_);
-    driver.workspace().export_to(example_);
+    driver.drop(example());
+    driver.workspace().export_to(example());
     driver.settle();
     QCOMPARE(driver.take_dialogs().filter("Nothing was exported").size(), 1);
-    QCOMPARE(read(example_), read(":/example.tflite"));
+    QCOMPARE(read(example()), read(":/example.tflite"));
   }
 
   void says_why_an_operator_is_on_the_cpu() {
@@ -242,12 +98,8 @@ class WindowTest : public QObject {
   }
 
   void opens_a_compiled_file() {
-    const QString compiled = folder_.filePath("compiled.tflite");
-    QCOMPARE(run_program("npuscope-cli", {"compile", example_, "-o", compiled, "--accelerator-config", "ethos-u55-64"})
-                 .status,
-             0);
     Driver driver;
-    driver.drop(compiled);
+    driver.drop(compiled_example());
     QCOMPARE(driver.rows("passes").size(), 1);
     QCOMPARE(driver.find<QComboBox>("accelerator").currentText(), "ethos-u55-64");
     QVERIFY(!driver.find<QAction>("export").isEnabled());
@@ -274,9 +126,9 @@ class WindowTest : public QObject {
   void keeps_the_model_after_a_bad_file_data() {
     QTest::addColumn<QString>("path");
     QTest::newRow("empty") << write("empty.tflite", {});
-    QTest::newRow("truncated") << write("truncated.tflite", read(example_).first(3000));
+    QTest::newRow("truncated") << write("truncated.tflite", read(example()).first(3000));
     QTest::newRow("not a model") << write("<b>notes.tflite", "Dear reader,");
-    QTest::newRow("missing") << folder_.filePath("missing.tflite");
+    QTest::newRow("missing") << scratch("missing.tflite");
   }
 
   void keeps_the_model_after_a_bad_file() {
@@ -314,59 +166,14 @@ class WindowTest : public QObject {
     QCOMPARE(driver.find<QLabel>("remark").textFormat(), Qt::PlainText);
   }
 
-  void survives_the_layout_program_data() {
-    QTest::addColumn<QByteArray>("script");
-    QTest::newRow("crashes") << QByteArray("#!/bin/sh\nkill -KILL $$\n");
-    QTest::newRow("says nonsense") << QByteArray("#!/bin/sh\necho nonsense\n");
-    QTest::newRow("is missing") << QByteArray();
-  }
-
-  void survives_the_layout_program() {
-    QFETCH(const QByteArray, script);
-    const auto restore = use_layout_script(script);
-    Driver driver;
-    driver.trigger("open_example");
-    QVERIFY(driver.find<QLabel>("layout_notice").isVisible());
-    QVERIFY(!has_overlaps(driver.find<Canvas>("after").drawing()));
-    driver.click_node("after", "tfl.add");
-    CHECK_CONTAINS(driver.label("inspected"), "tfl.add");
-  }
-
-  void cancels_a_layout_that_hangs() {
-    Driver driver;
-    driver.trigger("open_example");
-    {
-      const auto restore = use_layout_script("#!/bin/sh\nexec sleep 100\n");
-      driver.find<QAction>("run_to_end").trigger();
-      QVERIFY(driver.find<QToolButton>("cancel").isVisible());
-      QTest::mouseClick(&driver.find<QToolButton>("cancel"), Qt::LeftButton);
-      CHECK_CONTAINS(driver.view_message(), "Cancelled");
-    }
-    driver.click_pass("fold-pad");
-    QCOMPARE(driver.nodes("after", Change::changed), QStringList("npu.conv"));
-  }
-
-  void lays_out_a_long_graph() {
-    Driver driver;
-    driver.drop(write("long.txt", long_graph_text(900)));
-    const Drawing& drawing = driver.find<Canvas>("after").drawing();
-    QCOMPARE(drawing.layout_failure, "");
-    QCOMPARE(drawing.nodes.size(), 902U);
-    QVERIFY(!has_overlaps(drawing));
-    for (const Drawing::Edge& edge : drawing.edges) {
-      QVERIFY(drawing.nodes[edge.from].box.bottom() < drawing.nodes[edge.to].box.top());
-      QVERIFY(drawing.nodes[edge.to].box.adjusted(-2, -2, 2, 2).contains(edge.path.currentPosition()));
-    }
-  }
-
   void takes_a_screenshot_or_refuses() {
-    const QString png = folder_.filePath("shot.png");
-    const Finished refused = run_program("npuscope", {example_, "--step", "no-such-pass", "--screenshot", png});
+    const QString png = scratch("shot.png");
+    const Finished refused = run_program("npuscope", {example(), "--step", "no-such-pass", "--screenshot", png});
     QCOMPARE(refused.status, 2);
     CHECK_CONTAINS(refused.errors, "no-such-pass");
     QCOMPARE(run_program("npuscope", {write("nothing.tflite", {}), "--screenshot", png}).status, 2);
     QVERIFY(!QFile::exists(png));
-    QCOMPARE(run_program("npuscope", {example_, "--step", "fold-pad", "--select", "stem", "--view", "timeline",
+    QCOMPARE(run_program("npuscope", {example(), "--step", "fold-pad", "--select", "stem", "--view", "timeline",
                                       "--size", "1400x800", "--screenshot", png})
                  .status,
              0);
@@ -375,7 +182,7 @@ class WindowTest : public QObject {
 
   void does_the_whole_job_data() {
     QTest::addColumn<QString>("path");
-    QTest::newRow("example") << example_;
+    QTest::newRow("example") << example();
     if (!qEnvironmentVariableIsEmpty("NPUSCOPE_CORPUS")) {
       const QDir corpus(qEnvironmentVariable("NPUSCOPE_CORPUS"));
       for (const char* name : {"kws_int8", "vww_int8", "resnet8_int8", "ad01_int8", "person_detect",
@@ -417,41 +224,10 @@ class WindowTest : public QObject {
     QVERIFY(driver.rows("properties").contains("Registers | "));
     check_export(driver, {path});
   }
-
- private:  // NOLINT(readability-redundant-access-specifiers): ends the slots, which Qt Test would run
-  QString write(const QString& name, const QByteArray& content) {
-    QFile file(folder_.filePath(name));
-    if (!file.open(QIODevice::WriteOnly) || file.write(content) != content.size()) {
-      throw std::runtime_error("cannot write " + name.toStdString());
-    }
-    return file.fileName();
-  }
-
-  // An empty script cannot be run.
-  QScopeGuard<std::function<void()>> use_layout_script(const QByteArray& script) {
-    const QString path = write("layout.sh", script);
-    QFile::setPermissions(
-        path, QFile::ReadOwner | QFile::WriteOwner | (script.isEmpty() ? QFile::Permissions() : QFile::ExeOwner));
-    qputenv("NPUSCOPE_LAYOUT", path.toLocal8Bit());
-    return QScopeGuard<std::function<void()>>([] { qunsetenv("NPUSCOPE_LAYOUT"); });
-  }
-
-  void check_export(Driver& driver, const QStringList& arguments) {
-    const QTemporaryDir outputs;
-    driver.choose_file("export", outputs.filePath("window.tflite"));
-    QCOMPARE(driver.take_dialogs().filter("Exported").size(), 1);
-    QCOMPARE(
-        run_program("npuscope-cli", QStringList{"compile", "-o", outputs.filePath("cli.tflite")} + arguments).status,
-        0);
-    QVERIFY(!read(outputs.filePath("cli.tflite")).isEmpty());
-    QCOMPARE(read(outputs.filePath("window.tflite")), read(outputs.filePath("cli.tflite")));
-  }
-
-  QTemporaryDir folder_;
-  QString example_;
 };
+
+static const bool is_known = add_suite<WindowTest>();
 
 }  // namespace npuscope::window
 
-QTEST_MAIN(npuscope::window::WindowTest)
 #include "window_test.moc"

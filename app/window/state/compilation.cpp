@@ -2,6 +2,44 @@
 
 namespace npuscope::window {
 
+namespace {
+
+void link_to_layers(Compilation& model) {
+  if (!model.flow) {
+    return;
+  }
+  const Dataflow& flow = *model.flow;
+  auto on_cpu = flow.graph.operations.begin();
+  for (TimelineEntry& entry : model.timeline.entries) {
+    if (entry.job) {
+      const std::size_t layer = flow.job_layers[entry.stream][entry.index];
+      entry.operation = layer < flow.layers.size() ? flow.graph.operations[layer] : nullptr;
+    } else {
+      on_cpu = std::find_if(on_cpu, flow.graph.operations.end(),
+                            [&](const OperationRef& layer) { return !flow.layers[layer->id].stream; });
+      entry.operation = on_cpu == flow.graph.operations.end() ? nullptr : *on_cpu++;
+    }
+  }
+}
+
+}  // namespace
+
+CompilationRef labelled(const Compilation& file, Session source, std::vector<LayerLabel> labels) {
+  Compilation result = file;
+  for (OperationRef& layer : result.flow->graph.operations) {
+    if (const Operations& sources = labels.at(layer->id).operations; !sources.empty()) {
+      Operation named = *layer;
+      named.note = title_of(sources);
+      layer = share(std::move(named));
+    }
+  }
+  link_to_layers(result);
+  result.layers = layer_costs(result.timeline, *result.flow, labels);
+  result.source = std::move(source);
+  result.labels = std::move(labels);
+  return std::make_shared<const Compilation>(std::move(result));
+}
+
 CompilationRef analysed(Session session, std::string failure) {
   Compilation result{std::move(session), std::move(failure)};
   const std::span<const Stage> stages = result.stages();
@@ -14,11 +52,16 @@ CompilationRef analysed(Session session, std::string failure) {
   result.warnings = result.session.warnings();
   const Step& last = stages.back().step;
   result.tables = table_errors(last.module.main());
+  if (result.session.is_compiled_file()) {
+    result.flow = recover_dataflow(last.module);
+  }
   result.softmaxes = find_softmaxes(stages);
   if (last.program) {
     result.summary = summarize(*last.program, result.session.memory_system());
     result.timeline = timeline_of(last, result.session.memory_system());
-    result.layers = layer_costs(result.timeline, result.graph(0));
+    result.layers =
+        result.flow ? layer_costs(result.timeline, *result.flow) : layer_costs(result.timeline, result.graph(0));
+    link_to_layers(result);
   }
   return std::make_shared<const Compilation>(std::move(result));
 }

@@ -22,11 +22,18 @@ struct Compilation {
   std::vector<SoftmaxSite> softmaxes;
   // These need a program.
   std::optional<ProgramSummary> summary;
-  Timeline timeline;
+  Timeline timeline;  // its operations are those of the last graph()
   std::vector<LayerCost> layers;
+  // For a compiled file. Once its source is given, there are labels, and each layer has its label as its note.
+  std::optional<Dataflow> flow;
+  std::optional<Session> source;
+  std::vector<LayerLabel> labels;
 
   [[nodiscard]] std::span<const Stage> stages() const { return session.stages(); }
-  [[nodiscard]] const Graph& graph(std::size_t stage) const { return stages()[stage].step.module.main(); }
+  // For a compiled file, the recovered one.
+  [[nodiscard]] const Graph& graph(std::size_t stage) const {
+    return flow ? flow->graph : stages()[stage].step.module.main();
+  }
   [[nodiscard]] bool has_run_all() const { return stages().size() > session.pipeline().size(); }
 };
 
@@ -37,5 +44,8 @@ CompilationRef analysed(Session session, std::string failure = {});
 
 // Runs every pass, or those before the one that fails.
 CompilationRef compiled(Session session, const Progress& progress);
+
+// A compiled file, with its layers named after the operators of its source.
+CompilationRef labelled(const Compilation& file, Session source, std::vector<LayerLabel> labels);
 
 }  // namespace npuscope::window

@@ -6,8 +6,7 @@
 #include "analysis/provenance.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "formats/input_file.h"
-#include "simulate/simulator.h"
+#include "window/widgets/plain_text.h"
 
 // A resource in a library has to be asked for, and from outside any namespace.
 static void link_resources() { Q_INIT_RESOURCE(bundled); }
@@ -15,23 +14,31 @@ static void link_resources() { Q_INIT_RESOURCE(bundled); }
 namespace npuscope::window {
 namespace {
 
-constexpr std::uint64_t input_seed = 1;
+// Above this, verifying takes seconds, and is left to the user.
+constexpr std::int64_t most_cycles_verified_unasked = 2'000'000;
 
 QString compiling() { return Workspace::tr("Compiling"); }
 QString verifying() { return Workspace::tr("Verifying"); }
 QString reading_inputs() { return Workspace::tr("Reading inputs"); }
 
-Inputs seeded_inputs() { return {{}, Workspace::tr("seeded inputs")}; }
+Session read_session(const QString& path, const Options& options) {
+  if (!path.startsWith(":/")) {
+    return Session::open(native(path), options);
+  }
+  QFile file(path);
+  require(file.open(QIODevice::ReadOnly), "the example {} is missing from this build",
+          printable(path.mid(2).toStdString()));
+  const QByteArray bytes = file.readAll();
+  return {QFileInfo(path).baseName().toStdString(), Bytes(bytes.begin(), bytes.end()), options};
+}
 
-std::filesystem::path native(const QString& path) { return QFile::encodeName(path).toStdString(); }
+bool have_same_types(const Tensors& first, const Tensors& second) {
+  return std::ranges::equal(first, second, {}, &Tensor::type, &Tensor::type);
+}
 
 }  // namespace
 
-std::vector<ArrayRef> Inputs::values_for(const Graph& graph) const {
-  return given.empty() ? random_inputs(graph, input_seed) : given;
-}
-
-Workspace::Workspace(Options options) : first_options_(std::move(options)), inputs_(seeded_inputs()) {
+Workspace::Workspace(Options options) : first_options_(std::move(options)), inputs_(Inputs::seeded()) {
   link_resources();
 }
 
@@ -42,97 +49,119 @@ void Workspace::run(const QString& activity, const QString& failure, Background:
 
 bool Workspace::is_compiling() const { return background_.is_running(compiling()); }
 
-void Workspace::open(const QString& path) {
-  open_with(path, [file = native(path), wanted = options()] { return Session::open(file, wanted); });
-}
-
-void Workspace::open_example() {
-  open_with({}, [wanted = options()] {
-    QFile file(":/example.tflite");
-    require(file.open(QIODevice::ReadOnly), "the example is missing from this build");
-    const QByteArray bytes = file.readAll();
-    return Session("example", Bytes(bytes.begin(), bytes.end()), wanted);
-  });
-}
-
-void Workspace::open_with(const QString& path, std::function<Session()> read) {
-  run(tr("Opening"), tr("The model cannot be opened."), [this, path, read = std::move(read)](const Progress&) {
+void Workspace::open_with(const QString& path, const Options& options) {
+  run(tr("Opening"), tr("The model cannot be opened."), [this, path, options](const Progress&) {
     // The imported graph is shown at once, while the passes run.
-    return [this, path, imported = analysed(read())] {
-      background_.abandon(compiling());
-      background_.abandon(reading_inputs());
+    return [this, path, imported = analysed(read_session(path, options))] {
+      background_.abandon_all();
       path_ = path;
-      step_ = 0;
+      position_ = {};
       selection_ = {};
-      inputs_ = seeded_inputs();
+      inputs_ = Inputs::seeded();
+      baseline_ = nullptr;
       compilation_ = imported;
+      scene_ = scene_at(compilation_, position_);
       if (!imported->has_run_all()) {
-        compile_for(options());
+        compile_for(this->options());
       }
+      Q_EMIT opened();
       adopt(imported);
     };
   });
 }
 
+void Workspace::reload() {
+  run(compiling(), tr("The model cannot be read again."),
+      [this, path = path_, wanted = options()](const Progress& progress) {
+        return [this, result = compiled(read_session(path, wanted), progress)] {
+          if (!have_same_types(result->graph(0).inputs, compilation_->graph(0).inputs)) {
+            inputs_ = Inputs::seeded();
+          }
+          adopt(result);
+        };
+      });
+}
+
 void Workspace::compile_for(const Options& options) {
   run(compiling(), tr("The model cannot be compiled for that target."),
       [this, options, previous = compilation_](const Progress& progress) {
-        return [this, result = compiled(previous->session.with(options), progress)] { adopt(result); };
+        CompilationRef result = compiled(previous->session.with(options), progress);
+        if (previous->source) {
+          result = labelled(*result, *previous->source, previous->labels);
+        }
+        return [this, result] { adopt(result); };
       });
 }
 
 void Workspace::adopt(CompilationRef compilation) {
   const CompilationRef previous = std::exchange(compilation_, std::move(compilation));
   const std::span<const Stage> stages = compilation_->stages();
-  const auto same_pass = std::ranges::find(stages, previous->stages()[step_].pass, &Stage::pass);
-  step_ = same_pass == stages.end() ? std::min(step_, stages.size() - 1) : same_pass - stages.begin();
+  const auto same_pass = std::ranges::find(stages, previous->stages()[step()].pass, &Stage::pass);
+  position_ = {same_pass == stages.end() ? std::min(step(), stages.size() - 1) : same_pass - stages.begin()};
+  scene_ = scene_at(compilation_, position_);
   if (const OperationRef& selected = selection_.operation) {
-    // Only imported operators have the same ids in every compilation.
+    // Only imported operators, and a compiled file's layers, have the same ids in every compilation.
     const Operations& imported = compilation_->graph(0).operations;
-    const auto source = std::ranges::find_first_of(imported, selected->origins, {}, &Operation::id);
-    selection_ = {source == imported.end() ? nullptr : counterpart(compilation_->graph(step_), **source)};
+    const std::vector<int> ids = compilation_->flow ? std::vector{selected->id} : selected->origins;
+    const auto source = std::ranges::find_first_of(imported, ids, {}, &Operation::id);
+    selection_ = {source == imported.end() ? nullptr : counterpart(*scene_.after, **source)};
   }
-  selection_.command.reset();
+  selection_ = {selection_.operation};
   verification_.reset();
   background_.abandon(verifying());
+  if (stages.size() > 1 && compilation_->summary && compilation_->summary->cycles <= most_cycles_verified_unasked) {
+    verify(true);
+  }
   Q_EMIT compilation_changed();
+  // Freeing every step of a large model takes longer than a frame.
+  QThreadPool::globalInstance()->start([previous] {});
 }
 
 void Workspace::load_inputs(const QStringList& paths) {
   run(reading_inputs(), tr("The inputs cannot be used."), [this, paths, model = compilation_](const Progress&) {
-    const Tensors& tensors = model->graph(0).inputs;
-    require(paths.size() == std::ssize(tensors), "the model takes {}, not {}", count_of(std::ssize(tensors), "input"),
-            paths.size());
-    Inputs loaded;
-    QStringList names;
-    for (qsizetype i = 0; i < paths.size(); ++i) {
-      std::vector<std::string> notes;
-      loaded.given.push_back(read_input_file(native(paths[i]), *tensors[i], false, notes).front());
-      names << QFileInfo(paths[i]).fileName() + (notes.empty() ? QString() : tr(" (quantised)"));
-    }
-    loaded.description = names.join(", ");
-    return [this, loaded] {
-      inputs_ = loaded;
-      Q_EMIT inputs_changed();
-    };
+    return [this, loaded = Inputs::read(paths, model->graph(0))] { use_inputs(loaded); };
   });
 }
 
-void Workspace::use_seeded_inputs() {
-  inputs_ = seeded_inputs();
-  Q_EMIT inputs_changed();
+void Workspace::use_inputs(Inputs inputs) {
+  if (inputs != inputs_) {
+    inputs_ = std::move(inputs);
+    Q_EMIT inputs_changed();
+  }
 }
 
-void Workspace::verify() {
-  run(verifying(), tr("The model cannot be verified."),
-      [this, model = compilation_, given = inputs_.given](const Progress& progress) {
-        const auto frames =
-            given.empty() ? seeded_frames(model->graph(0), input_seed) : std::vector<std::vector<ArrayRef>>(1, given);
-        return [this, result = npuscope::verify(model->stages(), frames, progress)] {
-          verification_ = result;
-          Q_EMIT verified();
-        };
+void Workspace::load_baseline(const QString& path) {
+  run(tr("Opening the baseline"), tr("The baseline cannot be opened."),
+      [this, path, wanted = options()](const Progress& progress) {
+        return [this, result = compiled(read_session(path, wanted), progress)] { set_baseline(result); };
       });
+}
+
+void Workspace::set_baseline(CompilationRef baseline) {
+  baseline_ = std::move(baseline);
+  Q_EMIT baseline_changed();
+}
+
+void Workspace::set_budget(const Budget& budget) {
+  if (budget != budget_) {
+    budget_ = budget;
+    Q_EMIT budget_changed();
+  }
+}
+
+void Workspace::verify(bool quietly) {
+  const auto work = [this, quietly, model = compilation_, inputs = inputs_](const Progress& progress) {
+    const auto frames = inputs.given.empty() ? seeded_frames(model->graph(0), inputs.seed) : inputs.given;
+    return [this, quietly, result = npuscope::verify(model->stages(), frames, progress)] {
+      verification_ = result;
+      Q_EMIT verified(quietly);
+    };
+  };
+  if (quietly) {
+    background_.start(verifying(), work, [](const QString& /*why*/) {});
+  } else {
+    run(verifying(), tr("The model cannot be verified."), work);
+  }
 }
 
 void Workspace::export_to(const QString& path) {
@@ -142,13 +171,15 @@ void Workspace::export_to(const QString& path) {
   });
 }
 
-void Workspace::go_to_step(std::size_t step) {
-  if (!compilation_ || step >= compilation_->stages().size() || step == step_) {
+void Workspace::go_to(const Position& position) {
+  if (!compilation_ || position.step >= compilation_->stages().size() || position == position_ ||
+      (position.rewrite && *position.rewrite >= compilation_->stages()[position.step].record.rewrites.size())) {
     return;
   }
-  step_ = step;
+  position_ = position;
+  scene_ = scene_at(compilation_, position_);
   if (const OperationRef& selected = selection_.operation) {
-    if (OperationRef now = counterpart(compilation_->graph(step), *selected)) {
+    if (OperationRef now = counterpart(*scene_.after, *selected)) {
       selection_.operation = std::move(now);
     }
   }
@@ -165,7 +196,7 @@ void Workspace::select(Selection selection) {
 void Workspace::reveal(const OperationRef& operation) {
   // Assigned first, so that the views open on it at the new step.
   selection_ = {operation};
-  go_to_step(stage_holding(compilation_->stages(), operation, step_).value_or(step_));
+  go_to_step(stage_holding(compilation_->stages(), operation, step()).value_or(step()));
   Q_EMIT selection_changed();
 }
 
@@ -179,14 +210,14 @@ void Workspace::go_to_pass(const std::string& name) {
 }
 
 void Workspace::select_named(const std::string& name) {
-  for (const std::size_t stage : {step_, std::size_t{0}}) {
+  for (const std::size_t stage : {step(), std::size_t{0}}) {
     if (const OperationRef found = find_operation(compilation_->graph(stage), name)) {
-      const OperationRef now = counterpart(compilation_->graph(step_), *found);
+      const OperationRef now = counterpart(*scene_.after, *found);
       select({now ? now : found});
       return;
     }
   }
-  select({.tensor = find_tensor(compilation_->graph(step_), name)});
+  select({.tensor = find_tensor(*scene_.after, name)});
 }
 
 }  // namespace npuscope::window

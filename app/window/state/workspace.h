@@ -2,7 +2,8 @@
 
 #include "analysis/verify.h"
 #include "window/state/background.h"
-#include "window/state/compilation.h"
+#include "window/state/inputs.h"
+#include "window/state/position.h"
 
 namespace npuscope::window {
 
@@ -15,12 +16,12 @@ struct Selection {
   bool operator==(const Selection&) const = default;
 };
 
-// What the model is run on.
-struct Inputs {
-  std::vector<ArrayRef> given;  // empty for seeded values
-  QString description;
+// The most that the model may need, in bytes.
+struct Budget {
+  std::optional<std::int64_t> sram;
+  std::optional<std::int64_t> flash;
 
-  [[nodiscard]] std::vector<ArrayRef> values_for(const Graph& graph) const;
+  bool operator==(const Budget&) const = default;
 };
 
 // The open model, the current step and the selection: all that the views share.
@@ -31,16 +32,27 @@ class Workspace : public QObject {
   explicit Workspace(Options options = {});
 
   // Each of these works in the background. If it fails, it says so through failed() and changes nothing.
-  void open(const QString& path);
-  void open_example();
-  void reload() { path_.isEmpty() ? open_example() : open(path_); }
+  void open(const QString& path) { open_with(path, options()); }
+  void open_with(const QString& path, const Options& options);
+  void open_example() { open(":/example.tflite"); }
+  // Keeps the step, the selection and the inputs, as far as the file still has them.
+  void reload();
   void compile_for(const Options& options);
   void load_inputs(const QStringList& paths);
-  void verify();
+  // Quietly: the result goes only into the pass list and the status bar.
+  void verify(bool quietly = false);
+  // Another model or compiled file, as the baseline.
+  void load_baseline(const QString& path);
   void export_to(const QString& path);
 
-  void use_seeded_inputs();
-  void go_to_step(std::size_t step);
+  void use_inputs(Inputs inputs);
+  void set_budget(const Budget& budget);
+  // Null clears it.
+  void set_baseline(CompilationRef baseline);
+  // Puts another analysis of the same file in place of the current one.
+  void adopt(CompilationRef compilation);
+  void go_to(const Position& position);
+  void go_to_step(std::size_t step) { go_to({step}); }
   void select(Selection selection);
   // Selects an operation, and goes to the nearest step that has it.
   void reveal(const OperationRef& operation);
@@ -54,9 +66,14 @@ class Workspace : public QObject {
   [[nodiscard]] const Options& options() const {
     return compilation_ ? compilation_->session.options() : first_options_;
   }
-  // Empty for the example.
+  // That of a bundled example starts with a colon.
   [[nodiscard]] const QString& path() const { return path_; }
-  [[nodiscard]] std::size_t step() const { return step_; }
+  [[nodiscard]] const Position& position() const { return position_; }
+  [[nodiscard]] std::size_t step() const { return position_.step; }
+  [[nodiscard]] const Scene& scene() const { return scene_; }
+  [[nodiscard]] const Budget& budget() const { return budget_; }
+  // What the compilation is set against: a file, or a compilation that was pinned. May be null.
+  [[nodiscard]] const CompilationRef& baseline() const { return baseline_; }
   [[nodiscard]] const Selection& selection() const { return selection_; }
   [[nodiscard]] const Inputs& inputs() const { return inputs_; }
   [[nodiscard]] const std::optional<Verification>& verification() const { return verification_; }
@@ -68,19 +85,25 @@ class Workspace : public QObject {
   void step_changed();
   void selection_changed();
   void inputs_changed();
-  void verified();
+  void budget_changed();
+  void baseline_changed();
+  void opened();  // another file, before compilation_changed()
+  void verified(bool quietly);
   void exported(const QString& path);
+  // A view asks for another to be shown, by its name.
+  void view_wanted(const QString& name);
   void failed(const QString& what, const QString& why);
 
  private:
-  void open_with(const QString& path, std::function<Session()> read);
-  void adopt(CompilationRef compilation);
   void run(const QString& activity, const QString& failure, Background::Work work);
 
   Options first_options_;
   QString path_;
   CompilationRef compilation_;
-  std::size_t step_ = 0;
+  CompilationRef baseline_;
+  Position position_;
+  Scene scene_;
+  Budget budget_;
   Selection selection_;
   Inputs inputs_;
   std::optional<Verification> verification_;

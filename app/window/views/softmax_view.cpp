@@ -155,7 +155,7 @@ void SoftmaxView::follow() {
       change_site();
     }
   }
-  if (traced_inputs_ != workspace().inputs().given) {
+  if (traced_inputs_ != workspace().inputs()) {
     input_ = nullptr;
     needs_trace_ = true;
   }
@@ -168,7 +168,7 @@ void SoftmaxView::follow() {
 
 void SoftmaxView::trace() {
   needs_trace_ = false;
-  traced_inputs_ = workspace().inputs().given;
+  traced_inputs_ = workspace().inputs();
   if (!input_) {
     show_message(tr("Running the model as far as the softmax…"));
   }

@@ -34,7 +34,7 @@ class SoftmaxView : public View {
   QLabel* formula_;
   Grid* numbers_ = new Grid("numbers");
   Plot* plot_ = new Plot("row_plot");
-  std::vector<ArrayRef> traced_inputs_;
+  Inputs traced_inputs_;
   bool needs_trace_ = true;
   ArrayRef input_;  // of the softmax: the slow part, and the same for every row
   QString input_source_;

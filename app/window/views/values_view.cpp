@@ -96,14 +96,14 @@ void ValuesView::follow() {
     choice_->setCurrentIndex(index);
     tensors_ = std::move(tensors);
   }
-  if (is_new || stage != stage_ || simulated_inputs_ != workspace().inputs().given) {
+  if (is_new || stage != stage_ || simulated_inputs_ != workspace().inputs()) {
     stage_ = stage;
     simulate();
   }
 }
 
 void ValuesView::simulate() {
-  simulated_inputs_ = workspace().inputs().given;
+  simulated_inputs_ = workspace().inputs();
   values_ = nullptr;
   grid_->set_content({});
   summary_->setText(tr("Simulating…"));

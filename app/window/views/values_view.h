@@ -28,7 +28,7 @@ class ValuesView : public View {
   Grid* grid_ = new Grid("elements");
   std::size_t stage_ = 0;
   Tensors tensors_;
-  std::vector<ArrayRef> simulated_inputs_;
+  Inputs simulated_inputs_;
   std::shared_ptr<const TensorValues> values_;
 };
 

@@ -16,7 +16,7 @@ View::View(const char* name, Workspace& workspace)
   content_->setContentsMargins(6, 6, 6, 6);
   addWidget(page);
   for (const auto signal : {&Workspace::compilation_changed, &Workspace::step_changed, &Workspace::selection_changed,
-                            &Workspace::inputs_changed}) {
+                            &Workspace::inputs_changed, &Workspace::budget_changed, &Workspace::baseline_changed}) {
     connect(&workspace, signal, this, &View::refresh);
   }
 }

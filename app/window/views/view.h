@@ -22,7 +22,7 @@ class View : public QStackedWidget {
  protected:
   // Takes up a new compilation. Returns why there is nothing to show, or an empty string.
   virtual QString load() = 0;
-  // Takes up the step, the selection and the inputs, any of which may have changed. Called only if there is content.
+  // Takes up whatever else in the workspace may have changed. Called only if there is content.
   virtual void follow() = 0;
 
   [[nodiscard]] Workspace& workspace() const { return workspace_; }

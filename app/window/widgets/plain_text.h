@@ -1,13 +1,17 @@
 #pragma once
 
+#include <QFile>
 #include <QLabel>
 #include <QMessageBox>
+#include <filesystem>
 #include <string_view>
 
 // Qt guesses whether a string is HTML, and a model's names may look like it. Text from a model goes through these.
 namespace npuscope::window {
 
 inline QString to_qt(std::string_view text) { return QString::fromUtf8(QByteArrayView(text)); }
+
+inline std::filesystem::path native(const QString& path) { return QFile::encodeName(path).toStdString(); }
 
 // Wraps its text, and never widens the window.
 QLabel* plain_label(const char* object_name);

@@ -1,0 +1,59 @@
+#include "window/widgets/file_dialogs.h"
+
+#include <QFileDialog>
+
+#include "base/files.h"
+#include "window/widgets/plain_text.h"
+
+namespace npuscope::window {
+namespace {
+
+QFileDialog* file_dialog(QWidget& parent, const Workspace& workspace, const QString& title,
+                         const QStringList& filters) {
+  const QString& model = workspace.path();
+  auto* dialog = new QFileDialog(
+      parent.window(), title, model.isEmpty() || model.startsWith(':') ? QString() : QFileInfo(model).absolutePath());
+  dialog->setNameFilters(filters);
+  dialog->setAttribute(Qt::WA_DeleteOnClose);
+  return dialog;
+}
+
+// "svg", from "Drawings (*.svg)".
+QString suffix_of(const QString& filter) { return filter.section("*.", 1, 1).section(')', 0, 0).trimmed(); }
+
+}  // namespace
+
+void ask_and_save(QWidget& parent, Workspace& workspace, const QString& title, const QStringList& filters,
+                  const QString& suggested_name, MakeContent make) {
+  QFileDialog* dialog = file_dialog(parent, workspace, title, filters);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(suffix_of(filters.front()));
+  dialog->selectFile(suggested_name);
+  QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
+                   [dialog](const QString& filter) { dialog->setDefaultSuffix(suffix_of(filter)); });
+  QObject::connect(
+      dialog, &QFileDialog::fileSelected, &parent, [&workspace, make = std::move(make)](const QString& path) {
+        const auto work = [path, model = workspace.path(),
+                           content = make(QFileInfo(path).suffix().toLower())](const Progress&) {
+          const QByteArray bytes = content();
+          require_distinct(native(model), native(path));
+          write_file(native(path), Bytes(bytes.begin(), bytes.end()));
+          return [] {};
+        };
+        workspace.background().start(
+            QObject::tr("Saving %1").arg(QFileInfo(path).suffix()), work,
+            [&workspace](const QString& why) { Q_EMIT workspace.failed(QObject::tr("Nothing was saved."), why); },
+            [] {});
+      });
+  dialog->open();
+}
+
+void ask_to_open(QWidget& parent, const Workspace& workspace, const QString& title, const QStringList& filters,
+                 bool several, std::function<void(const QStringList& paths)> chosen) {
+  QFileDialog* dialog = file_dialog(parent, workspace, title, filters + QStringList(QObject::tr("All files (*)")));
+  dialog->setFileMode(several ? QFileDialog::ExistingFiles : QFileDialog::ExistingFile);
+  QObject::connect(dialog, &QFileDialog::filesSelected, &parent, std::move(chosen));
+  dialog->open();
+}
+
+}  // namespace npuscope::window
