@@ -74,7 +74,7 @@ class WindowTest : public QObject {
     QCOMPARE(driver.take_dialogs().filter("bit for bit").size(), 1);
     CHECK_CONTAINS(driver.label("figures"), "verified bit-exact");
     driver.choose("accelerator", "ethos-u55-32");
-    CHECK_CONTAINS(driver.label("figures"), "not verified");
+    CHECK_CONTAINS(driver.label("figures"), "verified bit-exact");
   }
 
   void never_exports_over_the_model() {

@@ -156,10 +156,9 @@ class Tracer {
     }
     if (stranger) {
       const Deposit& source = history_.deposits[stranger->writer];
+      const std::string held = stranger->writer == Ledger::nobody ? "nothing has loaded" : "hold " + source.label;
       faults_.add(place_, std::move(rule), "its {} includes {}, which {}", role, bytes_text(stranger->bytes),
-                  source.place.job                     ? "were last written by " + faults_.name_of(source.place)
-                  : stranger->writer == Ledger::nobody ? "nothing has loaded"
-                                                       : "hold " + source.label);
+                  source.place.job ? "were last written by " + faults_.name_of(source.place) : held);
       return std::nullopt;
     }
     history_.constants.push_back({place_, role, *origin});
