@@ -8,10 +8,14 @@ namespace npuscope::cli {
 namespace {
 
 // A wrong address can leave a stream that is sound in itself, and computes something else. Only values show that.
-std::vector<ProgramFault> departures_from_source(const Session& compiled, const Arguments& arguments) {
-  const ComparedFile source = compared_file(Session::open(arguments.source, arguments.options));
+std::vector<ProgramFault> departures_from_source(const Session& compiled, const Arguments& arguments,
+                                                 std::vector<std::string>& warnings) {
+  const ComparedFile source = compared_file(open_source(arguments));
   const Comparison comparison =
       compare_files(source, compared_file(compiled), seeded_frames(source.step.module.main()));
+  for (const std::string& operation : comparison.not_checked) {
+    warnings.push_back(fmt::format("{} cannot be simulated, so what follows it ran on stand-in values", operation));
+  }
   if (comparison.agrees()) {
     return {};
   }
@@ -37,11 +41,12 @@ std::vector<ProgramFault> departures_from_source(const Session& compiled, const 
 Reply check(const Arguments& arguments) {
   const Session session = open_compiled(arguments);
   std::vector<ProgramFault> faults = session.check();
+  std::vector<std::string> warnings = session.warnings();
   if (faults.empty() && !arguments.source.empty()) {
-    faults = departures_from_source(session, arguments);
+    faults = departures_from_source(session, arguments, warnings);
   }
   Reply reply{.json = {{"ok", faults.empty()}, {"accelerator", session.accelerator().name}, {"faults", Json::array()}},
-              .warnings = session.warnings(),
+              .warnings = std::move(warnings),
               .found_fault = !faults.empty()};
   for (const ProgramFault& found : faults) {
     Json& json = reply.json["faults"].emplace_back(

@@ -1,11 +1,31 @@
 #include "cli/layers.h"
 
+#include "analysis/check_program.h"
 #include "analysis/layer_constants.h"
 #include "analysis/verify.h"
 #include "base/error.h"
 #include "base/text.h"
 
 namespace npuscope::cli {
+namespace {
+
+// A damaged stream still has layers and a cost, which must not pass for those of a sound one.
+void warn_of_faults(const Session& compiled, const Arguments& arguments, Reply& reply) {
+  const Board board{nullptr,
+                    arguments.options.memory_mode.empty() ? std::nullopt : std::optional(compiled.memory_system())};
+  try {
+    for (const ProgramFault& found : check_program(*compiled.stages().front().step.program, board, {})) {
+      if (found.fault.is_certain && (found.stream || found.fault.rule == "target")) {
+        reply.warnings.push_back(fmt::format("the file has a fault, and `check` lists any others: {}", found.text));
+        return;
+      }
+    }
+  } catch (const Unsupported& error) {
+    reply.warnings.push_back(fmt::format("the file cannot be checked, and its layers may be wrong: {}", error.cause()));
+  }
+}
+
+}  // namespace
 
 std::string Layers::text(std::size_t layer) const {
   const Operations& sources = labels[layer].operations;
@@ -48,14 +68,13 @@ Json Layers::details(std::size_t layer) const {
 }
 
 Layers layers_of(const Session& compiled, const Arguments& arguments, Reply& reply) {
+  at(compiled.name(), [&] { warn_of_faults(compiled, arguments, reply); });
   if (arguments.source.empty()) {
     Layers layers{at(compiled.name(), [&] { return recover_dataflow(compiled.stages().front().step.module); })};
     layers.labels.resize(layers.flow.layers.size());
     return layers;
   }
-  const Session source = Session::open(arguments.source, arguments.options);
-  require(!source.is_compiled_file(), "{}: it is compiled, and --source takes a model before compilation",
-          source.name());
+  const Session source = open_source(arguments);
   const auto frames = seeded_frames(source.stages().front().step.module.main(), arguments.seed);
   Comparison comparison = compare_files(compared_file(source), compared_file(compiled), frames);
   if (comparison.fault) {
@@ -64,6 +83,13 @@ Layers layers_of(const Session& compiled, const Arguments& arguments, Reply& rep
     reply.warnings.emplace_back("the file differs from this source, so labels may be wrong; `compare` says where");
   }
   return {std::move(comparison.second), std::move(comparison.labels)};
+}
+
+Session open_source(const Arguments& arguments) {
+  Session source = Session::open(arguments.source, arguments.options);
+  require(!source.is_compiled_file(), "{}: it is compiled, and --source takes a model before compilation",
+          source.name());
+  return source;
 }
 
 ComparedFile compared_file(const Session& session) { return {session.name(), session.stages().front().step}; }

@@ -21,6 +21,9 @@ struct Layers {
 // Labels them if --source is given, which runs both files.
 Layers layers_of(const Session& compiled, const Arguments& arguments, Reply& reply);
 
+// The model that --source names.
+Session open_source(const Arguments& arguments);
+
 ComparedFile compared_file(const Session& session);
 
 // "#3 tfl.conv_2d + #4 tfl.logistic 'gate'"

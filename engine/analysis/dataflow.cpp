@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "ethosu/boxes.h"
 #include "ethosu/disassemble.h"
 #include "ethosu/feature_map.h"
 #include "ethosu/payload.h"
@@ -21,9 +22,9 @@ namespace {
 using ethosu::ByteRange;
 using ethosu::Kernel;
 using ethosu::MapUse;
+using ethosu::shram_region;
 
 constexpr std::int64_t most_elements = std::int64_t{1} << 26;
-constexpr int shram_region = ethosu::region_count;
 constexpr std::size_t first_operand = tfl::ethosu_fast_scratch_input + 1;
 
 // What one kernel, transfer or file's tensor left in memory.
@@ -155,15 +156,15 @@ class StreamReader {
     return is_arena ? history_.arena : memories_.at(region);
   }
 
-  // Empty for a size or a place that only a damaged stream has.
+  // Empty for a map that no region could hold.
   [[nodiscard]] std::vector<ByteRange> ranges_of(const MapUse& use) const {
-    const kernels::Extent& extent = use.extent;
-    const bool is_plausible =
-        extent.size() <= 2 * room_ && pixel_address(use, extent.height - 1, extent.width - 1) < room_;
-    require<Unsupported>(!is_plausible || extent.size() <= most_elements,
-                         "a feature map has {} elements, and layers are recovered only up to {}", extent.size(),
+    if (const ethosu::Access hull = hull_of(use); hull.begin < -room_ || hull.end > 2 * room_) {
+      return {};
+    }
+    require<Unsupported>(use.extent.size() <= most_elements,
+                         "a feature map has {} elements, and layers are recovered only up to {}", use.extent.size(),
                          most_elements);
-    return is_plausible ? element_ranges(use) : std::vector<ByteRange>();
+    return element_ranges(use);
   }
 
   void record(int region, std::span<const ByteRange> ranges, Write write) {

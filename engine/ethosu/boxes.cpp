@@ -44,6 +44,17 @@ void add_row(std::vector<Access>& bytes, const MapUse& use, std::int64_t y, Inte
   }
 }
 
+Access hull_in_tile(const MapUse& use, Interval y, Interval x) {
+  const bool bricks = use.map.layout == Layout::nhcwb16;
+  const std::int64_t last_brick = bricks ? (use.extent.depth - 1) / brick_depth * use.map.stride_c : 0;
+  const std::int64_t length = (bricks ? brick_depth : use.extent.depth) * size_of(use.type);
+  const auto [low, high] =
+      std::minmax({pixel_address(use, y.begin, x.begin), pixel_address(use, y.begin, x.end - 1),
+                   pixel_address(use, y.end - 1, x.begin), pixel_address(use, y.end - 1, x.end - 1)});
+  return {use.map.region, low + std::min<std::int64_t>(last_brick, 0),
+          high + std::max<std::int64_t>(last_brick, 0) + length};
+}
+
 }  // namespace
 
 std::vector<Access> bytes_of(const MapUse& use, Box box) {
@@ -64,24 +75,28 @@ std::vector<Access> bytes_of(const MapUse& use) {
 }
 
 Access hull_of(const MapUse& use) {
-  const bool bricks = use.map.layout == Layout::nhcwb16;
-  const std::int64_t last_brick = bricks ? (use.extent.depth - 1) / brick_depth * use.map.stride_c : 0;
-  const std::int64_t length = (bricks ? brick_depth : use.extent.depth) * size_of(use.type);
-  std::int64_t low = std::numeric_limits<std::int64_t>::max();
-  std::int64_t high = std::numeric_limits<std::int64_t>::min();
+  Access hull{use.map.region, std::numeric_limits<std::int64_t>::max(), std::numeric_limits<std::int64_t>::min()};
   for (const Interval& x : split_at({0, use.extent.width}, use.map.width0)) {
     for (const Interval& y : split_at({0, use.extent.height}, x.begin == 0 ? use.map.height0 : use.map.height1)) {
       if (x.begin < x.end && y.begin < y.end) {
-        const auto [least, most] =
-            std::minmax({pixel_address(use, y.begin, x.begin), pixel_address(use, y.begin, x.end - 1),
-                         pixel_address(use, y.end - 1, x.begin), pixel_address(use, y.end - 1, x.end - 1)});
-        low = std::min(low, least);
-        high = std::max(high, most);
+        const Access tile = hull_in_tile(use, y, x);
+        hull = {hull.region, std::min(hull.begin, tile.begin), std::max(hull.end, tile.end)};
       }
     }
   }
-  return {use.map.region, low + std::min<std::int64_t>(last_brick, 0),
-          high + std::max<std::int64_t>(last_brick, 0) + length};
+  return hull;
+}
+
+std::vector<Access> row_hulls(const MapUse& use) {
+  std::vector<Access> rows;
+  for (std::int64_t y = 0; y < use.extent.height; ++y) {
+    for (const Interval& x : split_at({0, use.extent.width}, use.map.width0)) {
+      if (x.begin < x.end) {
+        rows.push_back(hull_in_tile(use, {y, y + 1}, x));
+      }
+    }
+  }
+  return rows;
 }
 
 }  // namespace npuscope::ethosu

@@ -27,5 +27,7 @@ std::vector<Access> bytes_of(const MapUse& use);
 
 // From the lowest byte to the highest, found without visiting the elements. NHCWB16 counts in whole bricks.
 Access hull_of(const MapUse& use);
+// The same for each row of each tile.
+std::vector<Access> row_hulls(const MapUse& use);
 
 }  // namespace npuscope::ethosu

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <optional>
 
 #include "base/error.h"
 #include "base/limits.h"
-#include "ethosu/feature_map.h"
 #include "ethosu/payload.h"
+#include "ethosu/plausible.h"
 #include "ethosu/registers.h"
 #include "ethosu/stream.h"
 
@@ -196,24 +195,6 @@ void read_blocks(const Registers& registers, BlockConfig& blocks) {
   blocks.accumulator_start = registers.value(reg::ab_start);
 }
 
-// A damaged size leaves the strides as they were, so the map lies over itself many times. Refusing that here spares
-// every reader of the stream a walk over its elements. A stride of 0 repeats elements on purpose.
-void require_room(const MapUse& use, std::string_view name, int most_repeats) {
-  constexpr std::int64_t few_bytes = 1 << 16;
-  const kernels::Extent& extent = use.extent;
-  const std::int64_t size = size_of(use.type);
-  const bool bricks = use.map.layout == Layout::nhcwb16;
-  const std::int64_t row = std::abs(use.map.stride_y);
-  const std::int64_t column = bricks ? brick_depth * size : std::abs(use.map.stride_x);
-  const std::int64_t pixel =
-      bricks ? divide_up(extent.depth, brick_depth) * std::abs(use.map.stride_c) : extent.depth * size;
-  const double span = 1.0 * extent.height * row + 1.0 * extent.width * column + pixel;
-  const double bytes = 1.0 * extent.height * extent.width * extent.depth * size;
-  require(row == 0 || column == 0 || pixel == 0 || bytes <= few_bytes || bytes <= most_repeats * span,
-          "the {} is {}×{}×{}, far more than its strides leave room for", name, extent.height, extent.width,
-          extent.depth);
-}
-
 Kernel read_kernel(const Registers& registers, Function function) {
   const int cores = registers.is_written(reg::parallel_mode) ? registers.count(reg::parallel_mode) : 1;
   require<Unsupported>(cores == registers.cores(), "PARALLEL_MODE does not match the accelerator's cores");
@@ -251,10 +232,7 @@ Kernel read_kernel(const Registers& registers, Function function) {
   // Each throws on values that make no sense together, so that no later reader of the job has to.
   std::ignore = arithmetic.input_extent(kernel.extent, kernel.input_depth);
   std::ignore = arithmetic.table_bytes();
-  require_room(output_of(kernel), "output", 2);
-  for (const MapUse& input : inputs_of(kernel)) {
-    require_room(input, "input", 16);
-  }
+  require_plausible(kernel);
   return kernel;
 }
 

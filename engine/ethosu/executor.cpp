@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/limits.h"
+#include "ethosu/boxes.h"
 #include "ethosu/disassemble.h"
 #include "ethosu/feature_map.h"
 
@@ -11,7 +11,7 @@ namespace npuscope::ethosu {
 namespace {
 
 constexpr std::int64_t most_known_weights = std::int64_t{1} << 26;
-constexpr std::int64_t large_input = std::int64_t{1} << 20;
+constexpr std::int64_t large_map = std::int64_t{1} << 20;
 constexpr double most_steps_per_kernel = 0x1p34;
 
 Memory& memory_of(const Regions& regions, int region) {
@@ -21,27 +21,20 @@ Memory& memory_of(const Regions& regions, int region) {
 
 Shape shape_of(const kernels::Extent& extent) { return {1, extent.height, extent.width, extent.depth}; }
 
-// Damaged sizes are refused before anything is allocated for them.
-void require_plausible(const Kernel& kernel, const Regions& regions) {
-  const auto elements = [](const kernels::Extent& extent) { return 1.0 * extent.height * extent.width * extent.depth; };
-  const double outputs = elements(kernel.extent);
-  require<ExecutionFault>(outputs * size_of(kernel.arithmetic.output_type) <=
-                              static_cast<double>(memory_of(regions, kernel.output.region).size()),
-                          "the output is larger than region {}", kernel.output.region);
-  for (const MapUse& input : inputs_of(kernel)) {
-    // Strides of 0 and overlapping tiles repeat elements, so an input may be somewhat larger than its memory.
-    const double most = 4.0 * memory_of(regions, input.map.region).size() + 9 * outputs;
-    require<ExecutionFault>(elements(input.extent) <= std::min<double>(most, limits::tensor_elements),
-                            "an input is larger than region {}", input.map.region);
-  }
+// Found before anything is computed.
+void require_feasible(const Kernel& kernel, const Regions& regions) {
+  const Access hull = hull_of(output_of(kernel));
+  const std::int64_t room = memory_of(regions, hull.region).size();
+  require<ExecutionFault>(kernel.extent.size() <= large_map || (hull.begin >= 0 && hull.end <= room),
+                          "the output does not lie within the {} bytes of region {}", room, hull.region);
   const double depth = mixes_channels(kernel.arithmetic.function) ? kernel.input_depth : 1;
-  require<Unsupported>(outputs * depth * kernel.arithmetic.window.taps() <= most_steps_per_kernel,
+  require<Unsupported>(depth * kernel.extent.size() * kernel.arithmetic.window.taps() <= most_steps_per_kernel,
                        "the operation is too large to simulate");
 }
 
 std::vector<std::int32_t> read_elements(const MapUse& use, const Memory& memory) {
   // Damaged sizes mostly lead to a last pixel that holds no value, which is found without allocating for them.
-  if (use.extent.size() > large_input) {
+  if (use.extent.size() > large_map) {
     std::ignore = memory.view(pixel_address(use, use.extent.height - 1, use.extent.width - 1), size_of(use.type));
   }
   Array array = Array::zeros(use.type, shape_of(use.extent));
@@ -163,7 +156,7 @@ void Executor::run(const Regions& regions, const Progress& progress, const Obser
 Array Executor::run_kernel(const Kernel& kernel, const Regions& regions, Memory& shram) {
   const Accelerator& accelerator = *stream_.accelerator;
   const Arithmetic& arithmetic = kernel.arithmetic;
-  require_plausible(kernel, regions);
+  require_feasible(kernel, regions);
   shram.forget(0, std::int64_t{working_banks(accelerator, arithmetic)} * bank_bytes);
 
   Operands operands = read_inputs(kernel, regions);

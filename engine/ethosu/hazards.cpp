@@ -2,30 +2,13 @@
 
 #include <algorithm>
 #include <deque>
+#include <iterator>
 #include <optional>
 
-#include "ethosu/feature_map.h"
+#include "ethosu/boxes.h"
 
 namespace npuscope::ethosu {
 namespace {
-
-// One access for each row of each tile. NHCWB16 counts in whole bricks.
-void add_rows(std::vector<Access>& accesses, const MapUse& use) {
-  const bool bricks = use.map.layout == Layout::nhcwb16;
-  const std::int64_t last_brick = bricks ? (use.extent.depth - 1) / brick_depth * use.map.stride_c : 0;
-  const std::int64_t length = (bricks ? brick_depth : use.extent.depth) * size_of(use.type);
-  const auto add = [&](std::int64_t y, std::int64_t begin, std::int64_t end) {
-    if (begin < end) {
-      const auto [low, high] = std::minmax({pixel_address(use, y, begin), pixel_address(use, y, end - 1)});
-      accesses.push_back({use.map.region, low + std::min<std::int64_t>(last_brick, 0),
-                          high + std::max<std::int64_t>(last_brick, 0) + length});
-    }
-  };
-  for (std::int64_t y = 0; y < use.extent.height; ++y) {
-    add(y, 0, std::min(use.map.width0, use.extent.width));
-    add(y, use.map.width0, use.extent.width);
-  }
-}
 
 void add_streams(std::vector<Access>& accesses, const CoreStreams& streams) {
   for (const ByteRange& range : streams.cores) {
@@ -36,7 +19,7 @@ void add_streams(std::vector<Access>& accesses, const CoreStreams& streams) {
 Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel) {
   std::vector<Access> reads;
   for (const MapUse& input : inputs_of(kernel)) {
-    add_rows(reads, input);
+    std::ranges::copy(row_hulls(input), std::back_inserter(reads));
   }
   if (has_weights(kernel.arithmetic.function)) {
     add_streams(reads, kernel.weights);
@@ -49,8 +32,8 @@ Footprint kernel_footprint(const Accelerator& accelerator, const Kernel& kernel)
     reads.push_back({shram_region, table_address(accelerator, 0), table_address(accelerator, table_slots)});
   }
 
-  std::vector<Access> writes{{shram_region, 0, working_banks(accelerator, kernel.arithmetic) * bank_bytes}};
-  add_rows(writes, output_of(kernel));
+  std::vector<Access> writes = row_hulls(output_of(kernel));
+  writes.push_back({shram_region, 0, working_banks(accelerator, kernel.arithmetic) * bank_bytes});
   return {joined(std::move(reads)), joined(std::move(writes))};
 }
 

@@ -23,24 +23,28 @@ FIRST_COMMAND = 32
 LONG_COMMAND = 0x4000
 OUTPUT_SIZES = [0x111, 0x112, 0x113]
 SIZES = [0x104, *OUTPUT_SIZES, 0x120, 0x121]
-COMMANDS = ["run", "info", "disassemble"]
+AREA = [0x111, 0x112]
+TILE_SIZES = [0x10A, 0x10B, 0x10C, 0x11A, 0x11B, 0x11C]
+ROW_STRIDES = [0x4005, 0x4015]
+DMA_LENGTH = 0x4032
+COMMANDS = ["run", "info", "disassemble", "estimate", "check", "compare", "tables"]
 
 # A child's peak starts at its parent's, so a small process stands between.
 MEASURE = """
 import resource, subprocess, sys
-status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+status = subprocess.call(sys.argv[1:], stdout=sys.stderr)
 print(status, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
 def outcome(command, path, inputs):
-    """The exit status and the message of a command that must neither crash nor take much memory."""
+    """The exit status and all that is printed by a command that must neither crash nor take much memory."""
     with tempfile.TemporaryDirectory() as folder:
-        flags = [*cli.input_flags(inputs, Path(folder)), "--output-dir", folder] if command == "run" else []
-        arguments = [sys.executable, "-S", "-c", MEASURE, cli.PROGRAM, command, path, *flags]
+        flags = {"run": [*cli.input_flags(inputs, Path(folder)), "--output-dir", folder], "compare": [path]}
+        arguments = [sys.executable, "-S", "-c", MEASURE, cli.PROGRAM, command, path, *flags.get(command, [])]
         result = subprocess.run(arguments, capture_output=True, text=True, timeout=cli.HANG_SECONDS, check=True)
     status, peak = map(int, result.stdout.split())
-    assert status in (0, 2), result.stderr
+    assert status in ((0, 1, 2) if command in ("check", "compare") else (0, 2)), result.stderr
     assert "fault in npuscope" not in result.stderr
     assert peak < MOST_KIB
     return status, result.stderr
@@ -68,6 +72,11 @@ class Victim:
         for position, code in list(self.commands()):
             if code in codes:
                 struct.pack_into("<H", self.stream, position + 2, value)
+
+    def set_payloads(self, codes, value):
+        for position, code in list(self.commands()):
+            if code in codes:
+                struct.pack_into("<I", self.stream, position + 4, value)
 
     def write(self, folder):
         self.model.buffers[self.payload.buffer].data = np.frombuffer(self.stream, np.uint8)
@@ -117,16 +126,39 @@ def test_huge_dimensions(size, scratch_bytes, victim, tmp_path):
         assert_refused(command, victim, tmp_path, "command at 0x")
 
 
-def test_corrupt_weights(victim, tmp_path):
+@pytest.mark.parametrize("row_stride", [0, 2048 * WIDTH])
+def test_huge_dimensions_that_the_strides_and_the_scratch_allow(row_stride, victim, tmp_path):
+    victim.scratch.shape = [1 << 28]
+    victim.set_parameters(AREA + TILE_SIZES, 2047)
+    victim.set_payloads(ROW_STRIDES, row_stride)
+    for command in COMMANDS:
+        assert_refused(command, victim, tmp_path, "command at 0x")
+
+
+@pytest.mark.parametrize("case", select("kws_int8"))
+def test_a_huge_transfer(case, tmp_path):
+    victim = Victim(compiled_by_vela(case.model, "ethos-u55-128"))
+    victim.scratch.shape = [1 << 28]
+    victim.set_payloads([DMA_LENGTH], 1 << 27)
+    for command in COMMANDS:
+        assert_refused(command, victim, tmp_path, f"command at 0x.*reads {1 << 27} bytes")
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_corrupt_weights(command, victim, tmp_path):
     buffer = victim.model.buffers[victim.constants.buffer]
     buffer.data = np.random.default_rng(0).integers(0, 256, len(buffer.data), np.uint8)
-    assert_refused("run", victim, tmp_path, r"command at 0x.*byte \d+ of the weight stream")
+    status, message = outcome(command, victim.write(tmp_path), [sample_input()])
+    assert status == {"run": 2, "compare": 2, "check": 1}.get(command, 0)
+    assert re.search(r"command at 0x.*(weight stream|weights cannot be decoded)", message), message
 
 
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_huge_scratch_costs_nothing_or_is_refused(command, victim, tmp_path):
     victim.scratch.shape = [1 << 28]
-    assert outcome(command, victim.write(tmp_path), [sample_input()])[0] == 0
+    status, message = outcome(command, victim.write(tmp_path), [sample_input()])
+    # Writing the file again may move its buffers.
+    assert status == 0 or "not at a multiple of 16 bytes in the file" in message
     victim.scratch.shape = [(1 << 31) - 1]
     assert_refused(command, victim, tmp_path, "scratch")
 
@@ -141,7 +173,7 @@ def test_seeded_damage_to_a_network(case, seed, tmp_path):
         struct.pack_into("<H", victim.stream, position + 2, random.integers(1 << random.integers(1, 17)))
     for command in COMMANDS:
         status, message = outcome(command, victim.write(tmp_path), case.inputs)
-        assert status == 0 or re.search(r"command at 0x|byte \d+ is read", message), message
+        assert status < 2 or re.search(r"command at 0x|byte \d+ is read", message), message
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("NPUSCOPE_DAMAGE_SEEDS", 12))))

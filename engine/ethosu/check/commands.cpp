@@ -1,6 +1,5 @@
-#include <algorithm>
+#include <array>
 
-#include "base/limits.h"
 #include "ethosu/blocks.h"
 #include "ethosu/boxes.h"
 #include "ethosu/check/rules.h"
@@ -9,6 +8,11 @@ namespace npuscope::ethosu {
 namespace {
 
 constexpr int bus_alignment = 16;
+
+bool has_single_second_input(const Kernel& kernel) {
+  const std::vector<MapUse> inputs = inputs_of(kernel);
+  return inputs.size() > 1 && inputs[1].extent.size() == 1 && size_of(inputs[1].type) <= 2;
+}
 
 class CommandRules {
  public:
@@ -48,7 +52,6 @@ class CommandRules {
     }
     writable("output", hull_of(output_of(kernel)));
     aligned("output", output_of(kernel));
-    plausible(kernel, inputs);
     streams("weight stream", kernel.weights);
     streams("scale stream", kernel.scales);
     if (const int bytes = kernel.arithmetic.table_bytes();
@@ -56,10 +59,7 @@ class CommandRules {
       faults_.add(place_, "alignment", "a table of {} bytes cannot start in slot {}", bytes, kernel.table_slot);
       is_sound_ = false;
     }
-    if (const std::optional<std::string> fault = block_fault(accelerator_, kernel)) {
-      faults_.add(place_, "illegal-block", "{}", *fault);
-      is_sound_ = false;
-    }
+    blocks(kernel);
   }
 
  private:
@@ -86,19 +86,20 @@ class CommandRules {
     }
   }
 
-  // Strides of 0 let any number of elements fit, and following them all could take hours.
-  void plausible(const Kernel& kernel, const std::vector<MapUse>& inputs) {
-    const auto elements = [](const kernels::Extent& extent) {
-      return 1.0 * extent.height * extent.width * extent.depth;
-    };
-    const double outputs = elements(kernel.extent);
-    bool fits = outputs <= static_cast<double>(size_of_region(kernel.output.region));
-    for (const MapUse& input : inputs) {
-      const double most = 4.0 * static_cast<double>(size_of_region(input.map.region)) + 9 * outputs;
-      fits = fits && elements(input.extent) <= std::min<double>(most, limits::tensor_elements);
+  void blocks(Kernel kernel) {
+    // Vela plans for a second input of one element as for a scalar, and leaves it the banks that happen to be free.
+    if (BlockConfig& config = kernel.blocks; has_single_second_input(kernel) &&
+                                             config.input2_start <= config.input_end &&
+                                             config.input_end <= config.accumulator_start) {
+      if (config.input2_start == config.input_end) {
+        faults_.suspect(place_, "illegal-block",
+                        "its second input of one element is read from memory, but has no bank");
+      }
+      kernel.input2 = SecondInput{.scalar = 0};
+      config.input_end = config.input2_start;
     }
-    if (!fits) {
-      faults_.add(place_, "out-of-range", "it has more elements than its memory has bytes");
+    if (const std::optional<std::string> fault = block_fault(accelerator_, kernel)) {
+      faults_.add(place_, "illegal-block", "{}", *fault);
       is_sound_ = false;
     }
   }
