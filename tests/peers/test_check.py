@@ -9,6 +9,9 @@ import cli
 from arrays import difference
 from corpus import select
 from isolation import PeerFailed
+from model_builder import ModelBuilder, options
+from model_file import load_model, npu_operators
+from sample_models import WIDTH, add_dense, add_input, add_like, dense_chain, sample_input
 from stream_mutations import (
     DMA_WAIT,
     KERNEL_WAIT,
@@ -134,3 +137,59 @@ def test_an_enlarged_block_is_reported_if_it_overflows_or_changes_the_result(mut
     for name, file in harmful:
         flags = [] if file.overflows_accumulators() else ["--source", mutants.case.model]
         assert mutants.is_reported(file, *flags), name
+
+
+def test_a_tensor_that_two_streams_fill_in(tmp_path):
+    model = ModelBuilder()
+    graph = model.main
+    x = add_dense(graph, add_input(graph))
+    real, negated, y = graph.tensor(x.shape, "float32"), graph.tensor(x.shape, "float32"), add_like(graph, x)
+    graph.operator("DEQUANTIZE", [x], [real])
+    graph.operator("NEG", [real], [negated])
+    graph.operator("QUANTIZE", [negated], [y])
+    both = graph.tensor([1, 2, WIDTH], "int8", x.scale, x.zero_point)
+    constant = graph.constant(sample_input(), x.scale, x.zero_point)
+    graph.operator("PACK", [y, constant], [both], options("Pack", valuesCount=2, axis=1))
+    graph.output(both)
+    source = model.write(tmp_path / "model.tflite")
+    path = compiled_by_vela(source, "ethos-u55-128")
+    first, second = npu_operators(load_model(path))
+    assert set(first.outputs) & set(second.outputs)
+    assert not rules_broken(path)
+    assert cli.report("compare", source, path)["ok"]
+
+
+@pytest.mark.parametrize(("shape", "faults"), [([1, 60, 14, 8], []), ([1, 32, 64, 8], [("illegal-block", False)])])
+def test_a_second_input_of_one_element_is_suspect_only_without_a_bank(shape, faults, tmp_path):
+    model = ModelBuilder()
+    graph = model.main
+    x = graph.input(shape, "int8", 0.05)
+    y = add_like(graph, x)
+    graph.operator("MUL", [x, graph.input([1, 1, 1, 1], "int8", 0.01)], [y], options("Mul"))
+    graph.output(y)
+    path = compiled_by_vela(model.write(tmp_path / "model.tflite"), "ethos-u55-32")
+    found = json.loads(cli.call("check", path, "--json").stdout)["faults"]
+    assert [(fault["rule"], fault["certain"]) for fault in found] == faults
+
+
+@pytest.mark.parametrize("case", select("trained_lstm_int8"))
+def test_state_that_an_npz_lists_for_each_time_step_is_no_overlap(case):
+    assert not rules_broken(compiled_by_vela(case.model, "ethos-u55-128", "--output-format", "raw"))
+
+
+@pytest.mark.parametrize("case", select("kws_int8"))
+def test_an_estimate_for_a_memory_mode_that_the_file_cannot_run_in_warns(case):
+    entry = Entry(case, "regor", "ethos-u65-256", "Performance", "Dedicated_Sram")
+
+    def warns(mode):
+        warnings = cli.report("estimate", entry.compiled(), *entry.memory_flags[:-1], mode)["warnings"]
+        return any("needs a dedicated SRAM" in warning for warning in warnings)
+
+    assert warns("Shared_Sram")
+    assert not warns("Dedicated_Sram")
+
+
+def test_a_compiled_file_is_no_source(tmp_path):
+    path = compiled_by_vela(dense_chain().write(tmp_path / "model.tflite"), "ethos-u55-128")
+    with pytest.raises(cli.CommandFailed, match="--source takes a model before compilation"):
+        cli.report("check", path, "--source", path)

@@ -3,6 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/error.h"
@@ -84,8 +86,12 @@ class Builder {
     for (const Operand& input : call.inputs) {
       inputs.push_back(add_input(stream, input, call.scratch_bytes));
     }
+    // Vela lists an LSTM's state again for each time step.
+    std::set<std::tuple<int, std::int64_t, std::int64_t>> places;
     for (const Operand& variable : call.variables) {
-      inputs.push_back(add_variable(stream, variable, call.scratch_bytes));
+      if (places.emplace(variable.region, variable.offset, element_count(variable.shape)).second) {
+        inputs.push_back(add_variable(stream, variable, call.scratch_bytes));
+      }
     }
     Tensors outputs;
     outputs.reserve(call.outputs.size());

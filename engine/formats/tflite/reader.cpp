@@ -34,6 +34,19 @@ bool has_unsettled_shapes(const Operation& operation) {
   return std::ranges::any_of(operation.inputs, is_unsettled) || std::ranges::any_of(operation.outputs, is_unsettled);
 }
 
+// Vela may fill in part of a tensor in one stream and the rest in a later one. It is the result of the last.
+void keep_last_stream_results(Graph& graph) {
+  std::set<TensorRef> written_later;
+  for (std::size_t position = graph.operations.size(); position-- > 0;) {
+    if (OperationRef& own = graph.operations[position]; tfl::is_ethosu(*own)) {
+      Operation operation = *own;
+      std::erase_if(operation.outputs, [&](const TensorRef& output) { return written_later.contains(output); });
+      written_later.insert(operation.outputs.begin(), operation.outputs.end());
+      own = share(std::move(operation));
+    }
+  }
+}
+
 bool is_sparse(const TensorRef& tensor) {
   return tensor && tensor->constant && tensor->type.bytes() > 0 &&
          std::ssize(tensor->constant->bytes) != tensor->type.bytes();
@@ -125,6 +138,7 @@ class Reader {
       graph.operations.push_back(share(std::move(operation)));
     }
     graph.outputs = at("the list of outputs", [&] { return tensors_at(table.outputs()); });
+    keep_last_stream_results(graph);
     check_order(graph);
     return graph;
   }
