@@ -2,58 +2,80 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "analysis/real_values.h"
 #include "base/error.h"
-#include "simulate/simulator.h"
 
 namespace npuscope {
 namespace {
 
-ArrayRef value_of(Module module, const TensorRef& tensor, const std::vector<ArrayRef>& inputs,
-                  const Progress& progress) {
-  Graph& graph = module.graphs.front();
-  require(std::ranges::count(graph.tensors(), tensor) > 0, "{} is not in the model's first graph", tensor->label());
-  while (!graph.operations.empty() && std::ranges::count(graph.operations.back()->outputs, tensor) == 0) {
-    graph.operations.pop_back();
-  }
-  graph.outputs = {tensor};
-  graph.states.clear();
-  return simulate({std::move(module)}, inputs, Keep::outputs, progress).outputs.front();
+Series difference(const std::vector<double>& values, std::vector<double> less) {
+  require(values.size() == less.size(), "{} values cannot be set against {}", values.size(), less.size());
+  std::ranges::transform(values, less, less.begin(), std::minus());
+  return Series::of(std::move(less));
 }
 
 }  // namespace
 
-double TensorValues::real(std::int64_t index) const {
-  const Quantization& quantization = tensor->type.quantization;
-  if (quantization.empty()) {
-    return stored[index];
-  }
-  const Shape position = coordinates_of(index, tensor->shape());
-  const bool has_axis = quantization.axis >= 0 && quantization.axis < std::ssize(position);
-  const std::size_t channel = has_axis ? position[quantization.axis] % quantization.scales.size() : 0;
-  const std::int64_t zero = channel < quantization.zero_points.size() ? quantization.zero_points[channel] : 0;
-  return quantization.scales[channel] * (stored[index] - static_cast<double>(zero));
-}
-
-TensorValues tensor_values(const Module& module, const TensorRef& tensor, const std::vector<ArrayRef>& inputs,
-                           const Progress& progress) {
-  const DataType type = tensor->element();
-  require(is_numeric(type), "{} holds {}, which cannot be shown as numbers", tensor->label(), name_of(type));
-  const ArrayRef value = tensor->constant ? tensor->constant : value_of(module, tensor, inputs, progress);
-  TensorValues values{tensor, value->as<double>()};
+Series Series::of(std::vector<double> values) {
+  Series series{std::move(values)};
   bool is_first = true;
-  for (const double stored : values.stored) {
-    if (std::isfinite(stored)) {
-      values.lowest = is_first ? stored : std::min(values.lowest, stored);
-      values.highest = is_first ? stored : std::max(values.highest, stored);
+  for (const double value : series.values) {
+    if (std::isfinite(value)) {
+      series.lowest = is_first ? value : std::min(series.lowest, value);
+      series.highest = is_first ? value : std::max(series.highest, value);
+      series.non_zero += value != 0 ? 1 : 0;
       is_first = false;
     }
   }
-  if (is_quantized(type)) {
-    values.saturated = std::ranges::count(values.stored, static_cast<double>(lowest_of(type))) +
-                       std::ranges::count(values.stored, static_cast<double>(highest_of(type)));
+  return series;
+}
+
+Histogram histogram_of(const Series& series, int most_bins) {
+  const double range = series.highest - series.lowest;
+  const bool is_whole = std::ranges::all_of(
+      series.values, [](double value) { return !std::isfinite(value) || value == std::floor(value); });
+  Histogram histogram{series.lowest, range / most_bins, std::vector<std::int64_t>(most_bins)};
+  if (is_whole || range == 0) {
+    histogram.start = series.lowest - 0.5;
+    histogram.width = std::ceil((range + 1) / most_bins);
+    histogram.counts.resize(static_cast<std::size_t>(range / histogram.width) + 1);
+  }
+  const auto last = static_cast<double>(histogram.counts.size() - 1);
+  for (const double value : series.values) {
+    if (std::isfinite(value)) {
+      ++histogram.counts[static_cast<std::size_t>(std::fmin((value - histogram.start) / histogram.width, last))];
+    }
+  }
+  return histogram;
+}
+
+TensorValues tensor_values(const Array& stored, const TensorType& type, const Array* previous, const Array* in_float) {
+  require<Unsupported>(is_numeric(stored.type), "it holds {}, which cannot be shown as numbers", name_of(stored.type));
+  require<Unsupported>(std::ssize(stored.bytes) >= stored.size() * size_of(stored.type), "its values are compressed");
+  TensorValues values{Series::of(stored.as<double>()), Series::of(real_values(stored, type))};
+  if (is_quantized(stored.type)) {
+    values.at_lowest = std::ranges::count(values.stored.values, static_cast<double>(lowest_of(stored.type)));
+    values.at_highest = std::ranges::count(values.stored.values, static_cast<double>(highest_of(stored.type)));
+  }
+  if (previous != nullptr) {
+    values.from_previous = difference(values.stored.values, previous->as<double>());
+  }
+  if (in_float != nullptr) {
+    values.in_float = Series::of(in_float->as<double>());
+    values.from_float = difference(values.stored.values, in_stored_units(values.in_float->values, type));
+    values.float_error.add(stored, type, *in_float);
   }
   return values;
+}
+
+Planes Planes::of(const Shape& shape) {
+  if (shape.size() == 4 && shape[1] > 1 && shape[2] > 1) {
+    return {shape[0] * shape[3], shape[1], shape[2], shape[3]};
+  }
+  const std::int64_t columns = shape.empty() ? 1 : std::max<std::int64_t>(shape.back(), 1);
+  return {.rows = element_count(shape) / columns, .columns = columns};
 }
 
 }  // namespace npuscope

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "formats/image.h"
 #include "formats/npy.h"
 
 namespace npuscope {
@@ -44,15 +45,32 @@ Array with_type_of(const Tensor& input, Array array, std::string& note) {
       "Save it with the input's type, or as real values in float32.");
 }
 
-Bytes frames_in(Bytes file, const Tensor& input, bool sequence, std::string& note) {
+Bytes picture_in(const Bytes& file, const Tensor& input, std::string& note) {
+  const Array reals = image::read(file, input, note);
+  if (input.element() == DataType::f32) {
+    return reals.bytes;
+  }
+  Tensor scaled = input;
+  if (input.type.quantization.empty()) {
+    scaled.type.quantization = Quantization::of(1, 0);
+  }
+  return quantized(reals, scaled).bytes;
+}
+
+Bytes frames_in(Bytes file, const Tensor& input, FrameCount count, std::string& note) {
   const std::int64_t frame = input.type.bytes();
+  bool sequence = count == FrameCount::sequence;
   if (!npy::has_magic(file)) {
+    sequence = sequence || (count == FrameCount::as_shaped_or_sized && std::ssize(file) > frame);
     const bool fits = sequence ? frame > 0 && !file.empty() && file.size() % frame == 0 : std::ssize(file) == frame;
     require(fits, "it is not a .npy file, and as raw data it has {} bytes where the input {} ({}) takes {}",
             file.size(), input.label(), type_text(input.type), frame);
     return file;
   }
   Array array = npy::read(file);
+  if (count > FrameCount::sequence && !array.shape.empty() && array.size() > input.size()) {
+    sequence = without_ones({array.shape.begin() + 1, array.shape.end()}) == without_ones(input.shape());
+  }
   require(!sequence || (!array.shape.empty() && array.shape.front() > 0), "it has no frames");
   const Shape one_frame(array.shape.begin() + (sequence ? 1 : 0), array.shape.end());
   require(without_ones(one_frame) == without_ones(input.shape()), "it has the shape {}, but the input {} takes {}{}",
@@ -64,9 +82,16 @@ Bytes frames_in(Bytes file, const Tensor& input, bool sequence, std::string& not
 
 std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, bool sequence,
                                       std::vector<std::string>& notes) {
+  return read_input_file(path, input, sequence ? FrameCount::sequence : FrameCount::one, notes);
+}
+
+std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, FrameCount count,
+                                      std::vector<std::string>& notes) {
   Bytes file = read_file(path);
   std::string note;
-  const Bytes data = at(path.string(), [&] { return frames_in(std::move(file), input, sequence, note); });
+  const Bytes data = at(path.string(), [&] {
+    return image::is_picture(path) ? picture_in(file, input, note) : frames_in(std::move(file), input, count, note);
+  });
   if (!note.empty()) {
     notes.push_back(fmt::format("{}: {}", path.string(), note));
   }

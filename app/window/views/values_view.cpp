@@ -2,145 +2,429 @@
 
 #include <fmt/format.h>
 
+#include <QComboBox>
+#include <QEvent>
 #include <QHeaderView>
+#include <QListView>
+#include <QSignalBlocker>
+#include <QSplitter>
+#include <QTabWidget>
+#include <algorithm>
 #include <cmath>
 
 #include "analysis/provenance.h"
+#include "analysis/real_values.h"
+#include "analysis/runnable.h"
+#include "window/views/values/charts.h"
+#include "window/views/values/input_bar.h"
+#include "window/views/values/tensor_list.h"
+#include "window/views/values/trace_pane.h"
 #include "window/widgets/colours.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
 namespace {
 
+using values::Quantity;
+using values::Sheet;
+
+constexpr std::size_t runs_kept = 6;
+
 QString simulating() { return ValuesView::tr("Simulating"); }
+QString comparing() { return ValuesView::tr("Comparing values"); }
+
+bool is_difference(Quantity quantity) {
+  return quantity == Quantity::from_previous || quantity == Quantity::from_float;
+}
+
+std::optional<Position> position_before(const Position& position) {
+  if (position.rewrite.value_or(0) > 0) {
+    return Position{position.step, position.rewrite.value_or(0) - 1};
+  }
+  return position.step == 0 ? std::nullopt : std::optional(Position{position.step - 1});
+}
+
+std::int64_t columns_of(const Shape& shape) { return shape.empty() ? 1 : std::max<std::int64_t>(shape.back(), 1); }
 
 // Each row is one run of the last axis.
-Grid::Content content_of(const std::shared_ptr<const TensorValues>& values, bool as_reals, const QColor& paper) {
-  const Shape shape = extended(values->tensor->shape(), std::max<std::size_t>(values->tensor->rank(), 1));
-  const std::int64_t columns = std::max<std::int64_t>(shape.back(), 1);
-  const Shape leading(shape.begin(), shape.end() - 1);
-  const auto cell = [=](int row, int column) {
-    const std::int64_t index = row * columns + column;
-    const bool is_whole = !as_reals && is_integer(values->tensor->element());
-    return is_whole ? QString::number(values->stored[index], 'f', 0) : QString::number(values->real(index), 'g', 5);
-  };
+Grid::Content grid_of(const std::shared_ptr<const Series>& series, const Shape& shape, int digits, bool is_difference,
+                      const QColor& paper) {
+  const std::int64_t columns = columns_of(shape);
+  const Shape leading(shape.begin(), shape.end() - (shape.empty() ? 0 : 1));
   const auto fill = [=](int row, int column) {
-    const double share = (values->stored[row * columns + column] - values->lowest) / (values->highest - values->lowest);
-    return colours::tinted(paper, colours::sky, std::isfinite(share) ? static_cast<float>(share) : 0);
+    const double value = series->values[row * columns + column];
+    const double share = is_difference ? std::abs(value) / std::max(-series->lowest, series->highest)
+                                       : (value - series->lowest) / (series->highest - series->lowest);
+    return colours::tinted(paper, is_difference && value > 0 ? colours::orange : colours::sky,
+                           std::isfinite(share) ? 0.6F * static_cast<float>(share) : 0);
   };
-  return {.rows = static_cast<int>(std::ssize(values->stored) / columns),
-          .columns = static_cast<int>(columns),
-          .cell = cell,
-          .column_title = [](int column) { return QString::number(column); },
-          .row_title =
-              [leading](int row) {
-                return to_qt(shape_text(coordinates_of(row, leading))).chopped(1) + (leading.empty() ? "·]" : ",·]");
-              },
-          .fill = fill};
+  return {
+      .rows = static_cast<int>(std::ssize(series->values) / columns),
+      .columns = static_cast<int>(columns),
+      .cell = [=](int row, int column) { return QString::number(series->values[row * columns + column], 'g', digits); },
+      .column_title = [](int column) { return QString::number(column); },
+      .row_title =
+          [leading](int row) {
+            return to_qt(shape_text(coordinates_of(row, leading))).chopped(1) + (leading.empty() ? "·]" : ",·]");
+          },
+      .fill = fill};
+}
+
+std::string range_text(const Sheet& sheet) {
+  const TensorValues& values = sheet.values;
+  std::string text =
+      fmt::format("Stored values run from {:.7g} to {:.7g}", values.stored.lowest, values.stored.highest);
+  if (is_quantized(sheet.type.element) && !values.stored.values.empty()) {
+    const auto size = std::ssize(values.stored.values);
+    text += fmt::format("; {} of {} are saturated ({} low, {} high)", values.at_lowest + values.at_highest, size,
+                        values.at_lowest, values.at_highest);
+  }
+  return text + ".";
+}
+
+std::string differences_text(const Sheet& sheet) {
+  std::string text;
+  if (const Series* changes = sheet.series(Quantity::from_previous)) {
+    text += changes->non_zero == 0 ? " Equal to the previous step."
+                                   : fmt::format(" {} differ from the previous step, by up to {:.7g}.",
+                                                 changes->non_zero, std::max(-changes->lowest, changes->highest));
+  }
+  if (const FloatError& error = sheet.values.float_error; sheet.values.from_float) {
+    text += has_scale(sheet.type)
+                ? fmt::format(" Off float by up to {:.2f} steps (RMS {:.2f}).", error.largest_steps, error.rms_steps)
+                : fmt::format(" Off float by up to {:.3g} (RMS {:.3g}).", error.largest, error.rms);
+  }
+  return text;
+}
+
+QString why_missing(const Compilation& compilation, const Position& position, const Sheet& sheet, Quantity quantity) {
+  if (quantity == Quantity::real) {
+    return ValuesView::tr("This tensor has no scale.");
+  }
+  const bool is_previous = quantity == Quantity::from_previous;
+  if (is_previous && !position_before(position)) {
+    return ValuesView::tr("There is no previous step.");
+  }
+  if (!is_previous && compilation.flow && !compilation.source) {
+    return ValuesView::tr("A compiled file has float values only once you give its source.");
+  }
+  const values::RunRef& run = is_previous ? sheet.request.previous : sheet.request.in_float;
+  if (!run) {
+    return ValuesView::tr("That simulation has not finished.");
+  }
+  if (!run->failure.isEmpty()) {
+    return run->failure;
+  }
+  return is_previous ? ValuesView::tr("This tensor is new at this step.")
+                     : ValuesView::tr("The source computes no real values that match this tensor.");
 }
 
 }  // namespace
 
-ValuesView::ValuesView(Workspace& workspace) : View("values", workspace), summary_(plain_label("values_summary")) {
+ValuesView::ValuesView(Workspace& workspace)
+    : View("values", workspace),
+      input_bar_(new values::InputBar(workspace)),
+      tensors_(new values::TensorList(this)),
+      choice_(new QComboBox),
+      quantity_(new QComboBox),
+      summary_(plain_label("values_summary")),
+      splitter_(new QSplitter(Qt::Vertical)),
+      pictures_(new QTabWidget),
+      grid_(new Grid("elements")),
+      heat_map_(new values::HeatMap),
+      plane_(new QSpinBox),
+      histogram_(new values::HistogramChart),
+      trace_(new values::TracePane) {
   choice_->setObjectName("tensor_choice");
   choice_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-  as_reals_->setText(tr("Real values"));
+  choice_->setModel(tensors_);
+  choice_->setMaxVisibleItems(20);
+  qobject_cast<QListView*>(choice_->view())->setUniformItemSizes(true);
+  quantity_->setObjectName("values_quantity");
+  quantity_->addItems({tr("Stored value"), tr("Real value"), tr("Difference from the previous step"), tr("Float value"),
+                       tr("Difference from float")});
+  pictures_->setObjectName("values_pictures");
+  plane_->setObjectName("values_channel");
+  plane_->setPrefix(tr("Channel "));
+  plane_->setToolTip(tr("The index on the last axis. Those of later batches follow."));
+  grid_->setSelectionMode(QAbstractItemView::SingleSelection);
+  arrange();
+  connect_controls();
+}
+
+void ValuesView::arrange() {
   auto* row = new QHBoxLayout;
   row->addWidget(choice_, 1);
-  row->addWidget(as_reals_);
+  row->addWidget(quantity_);
+  pictures_->setDocumentMode(true);
+  pictures_->addTab(grid_, tr("Grid"));
+  pictures_->addTab(heat_map_, tr("Heat Map"));
+  pictures_->addTab(histogram_, tr("Histogram"));
+  pictures_->setCornerWidget(plane_);
+  splitter_->addWidget(pictures_);
+  splitter_->addWidget(trace_);
+  splitter_->setChildrenCollapsible(false);
+  splitter_->setStretchFactor(0, 1);
+  content().setSpacing(4);
+  content().addWidget(input_bar_);
   content().addLayout(row);
   content().addWidget(summary_);
-  content().addWidget(grid_, 1);
-  connect(choice_, &QComboBox::activated, this, &ValuesView::simulate);
-  connect(as_reals_, &QCheckBox::toggled, this, &ValuesView::draw);
+  content().addWidget(splitter_, 1);
+}
+
+void ValuesView::connect_controls() {
+  connect(choice_, &QComboBox::activated, this, [this](int row) { choose_tensor(TensorRef(tensors_->tensor(row))); });
+  connect(quantity_, &QComboBox::activated, this, &ValuesView::draw);
+  connect(pictures_, &QTabWidget::currentChanged, this, &ValuesView::draw_heat_map);
+  connect(plane_, &QSpinBox::valueChanged, this, &ValuesView::draw_heat_map);
+  connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& cells) {
+    if (sheet_ && !cells.empty()) {
+      choose_element(cells.front().top() * columns_of(sheet_->type.shape) + cells.front().left());
+    }
+  });
+  heat_map_->on_click = [this](std::int64_t index) { choose_element(index); };
+  trace_->on_follow = [this](const TensorRef& tensor, std::int64_t index) {
+    const OperationRef producer = values::producer_of(*listed_graph_, tensor);
+    workspace().select({producer ? producer : listed_operation_, tensor});
+    element_ = index;
+  };
+  input_bar_->on_reset = [this] {
+    first_frame_ = inputs_.frame;
+    forget_runs();
+    advance();
+  };
+}
+
+void ValuesView::changeEvent(QEvent* event) {
+  View::changeEvent(event);
+  if (event->type() == QEvent::PaletteChange) {
+    draw();
+  }
 }
 
 QString ValuesView::load() {
-  workspace().background().abandon(simulating());
-  tensors_.clear();
+  forget_runs();
+  listed_graph_ = nullptr;
+  tensor_ = nullptr;
+  has_state_ = has_state(compilation().stages().front().step.module.main());
   return {};
 }
 
+void ValuesView::forget_runs() {
+  workspace().background().abandon(simulating());
+  runs_.clear();
+  show_nothing({});
+}
+
 void ValuesView::follow() {
-  const Selection& selection = workspace().selection();
-  std::size_t stage = workspace().step();
-  Tensors tensors;
-  QStringList titles;
-  const auto offer = [&](const QString& role, const Tensors& offered) {
-    for (const TensorRef& tensor : offered) {
-      if (tensor) {
-        tensors.push_back(tensor);
-        titles << role.arg(to_qt(tensor->label() + " " + type_text(tensor->type)));
-      }
+  if (const Inputs& inputs = workspace().inputs(); inputs != inputs_) {
+    if (inputs.frame < first_frame_ || inputs.given != inputs_.given || inputs.seed != inputs_.seed) {
+      first_frame_ = 0;
     }
-  };
-  if (selection.operation) {
-    stage = stage_holding(compilation().stages(), selection.operation, stage).value_or(stage);
-    offer(tr("Output %1"), selection.operation->outputs);
-    offer(tr("Input %1"), selection.operation->inputs);
-  } else {
-    offer(tr("The model's output %1"), compilation().graph(stage).outputs);
-    offer(tr("The model's input %1"), compilation().graph(stage).inputs);
+    inputs_ = inputs;
+    forget_runs();
   }
-  if (tensors.empty()) {
-    tensors_.clear();
-    show_message(tr("The selection has no tensors."));
+  input_bar_->follow(has_state_);
+
+  const Selection& selection = workspace().selection();
+  const std::shared_ptr<const Graph>& graph = workspace().scene().after;
+  const OperationRef operation = selection.operation ? counterpart(*graph, *selection.operation) : nullptr;
+  if (graph != listed_graph_ || operation != listed_operation_) {
+    listed_graph_ = graph;
+    listed_operation_ = operation;
+    tensors_->offer(*graph, operation);
+  }
+  if (choice_->count() == 0) {
+    show_message(tr("The model has no tensors of numbers."));
     return;
   }
-  const auto wanted = selection.tensor ? std::ranges::find(tensors, selection.tensor->id, &Tensor::id) : tensors.end();
-  const int index = wanted == tensors.end() ? 0 : static_cast<int>(wanted - tensors.begin());
-  const bool is_new = tensors != tensors_ || (wanted != tensors.end() && index != choice_->currentIndex());
-  if (is_new) {
-    choice_->clear();
-    choice_->addItems(titles);
-    choice_->setCurrentIndex(index);
-    tensors_ = std::move(tensors);
+  const int row = selection.tensor ? std::max(tensors_->row_of(*selection.tensor), 0) : 0;
+  const TensorRef& tensor = tensors_->tensor(row);
+  if (!tensor_ || tensor->size() != tensor_->size()) {
+    element_ = -1;
   }
-  if (is_new || stage != stage_ || simulated_inputs_ != workspace().inputs()) {
-    stage_ = stage;
-    simulate();
+  choice_->setCurrentIndex(row);
+  tensor_ = tensor;
+  show_message({});
+  advance();
+}
+
+void ValuesView::choose_tensor(const TensorRef& tensor) {
+  const bool stays = listed_operation_ && std::ranges::count(listed_operation_->inputs, tensor) > 0;
+  workspace().select({stays ? listed_operation_ : values::producer_of(*listed_graph_, tensor), tensor});
+  advance();
+}
+
+void ValuesView::choose_element(std::int64_t index) {
+  if (index != element_) {
+    element_ = index;
+    draw_element();
   }
 }
 
-void ValuesView::simulate() {
-  simulated_inputs_ = workspace().inputs();
-  values_ = nullptr;
-  grid_->set_content({});
-  summary_->setText(tr("Simulating…"));
-  show_message({});
-  const auto work = [this, model = shared_compilation(), stage = stage_, inputs = workspace().inputs(),
-                     tensor = tensors_[choice_->currentIndex()]](const Progress& progress) {
-    const Module& module = model->stages()[stage].step.module;
-    return [this, result = std::make_shared<const TensorValues>(
-                      tensor_values(module, tensor, inputs.values_for(module.main()), progress))] {
-      values_ = result;
-      draw();
+values::RunRef ValuesView::known_run(const RunKey& key) {
+  const auto found = std::ranges::find_if(runs_, [&](const auto& entry) { return entry.first == key; });
+  if (found == runs_.end()) {
+    return nullptr;
+  }
+  std::rotate(found, found + 1, runs_.end());
+  return runs_.back().second;
+}
+
+void ValuesView::advance() {
+  const Position& position = workspace().position();
+  const RunKey before = position_before(position);
+  const values::SheetRequest request{tensor_, known_run(position), before ? known_run(before) : nullptr,
+                                     known_run(std::nullopt)};
+  if (!request.current) {
+    show_nothing(tr("Simulating…"));
+    simulate(position);
+    return;
+  }
+  if (!requested_ || *requested_ != request) {
+    prepare(request);
+  }
+  if (before && !request.previous) {
+    simulate(before);
+  } else if (!request.in_float && (!compilation().flow || compilation().source)) {
+    simulate(std::nullopt);
+  }
+}
+
+void ValuesView::simulate(const RunKey& key) {
+  if (workspace().background().is_running(simulating()) && running_ == key) {
+    return;
+  }
+  running_ = key;
+  const auto work = [this, key, model = shared_compilation(), inputs = inputs_,
+                     first = static_cast<std::ptrdiff_t>(first_frame_)](const Progress& progress) {
+    InputFrames frames = inputs.frames_for(model->graph(0));
+    frames.erase(frames.begin(), frames.begin() + first);
+    return [this, key, run = values::run_at(model, key, frames, progress)] {
+      runs_.emplace_back(key, run);
+      if (runs_.size() > runs_kept) {
+        runs_.erase(runs_.begin());
+      }
+      // A hidden view has not followed the workspace, and goes on once it is shown.
+      if (isVisible()) {
+        advance();
+      }
     };
   };
   workspace().background().start(simulating(), work, [this](const QString& why) {
-    summary_->setText(tr("There are no values to show. %1").arg(why));
+    if (!requested_) {
+      show_nothing(tr("There are no values to show. %1 Choose a tensor to try again.").arg(why));
+    }
   });
 }
 
+void ValuesView::prepare(const values::SheetRequest& request) {
+  requested_ = std::make_shared<const values::SheetRequest>(request);
+  const auto work = [this, request, model = shared_compilation()](const Progress&) {
+    return [this, sheet = values::sheet_of(*model, request)] {
+      sheet_ = sheet;
+      draw();
+    };
+  };
+  workspace().background().start(
+      comparing(), work, [this](const QString& why) { show_nothing(tr("There are no values to show: %1").arg(why)); });
+}
+
+void ValuesView::show_nothing(const QString& why) {
+  workspace().background().abandon(comparing());
+  requested_ = nullptr;
+  sheet_ = nullptr;
+  draw();
+  summary_->setText(why);
+}
+
+QString ValuesView::summary() const {
+  QString text = tr("A constant.");
+  if (!sheet_->request.tensor->constant) {
+    const QString pass = to_qt(compilation().stages()[workspace().step()].pass);
+    text = compilation().flow ? tr("From %1").arg(inputs_.description)
+                              : (workspace().position().rewrite ? tr("During %1, from %2") : tr("After %1, from %2"))
+                                    .arg(pass, inputs_.description);
+    if (has_state_ || inputs_.frame > 0) {
+      text += tr(", frame %1").arg(inputs_.frame);
+    }
+    if (has_state_) {
+      text += inputs_.frame == first_frame_ ? tr(" with a fresh state")
+                                            : tr(" with state since frame %1").arg(first_frame_);
+    }
+    text += ".";
+  }
+  text += to_qt(" " + range_text(*sheet_) + differences_text(*sheet_) + " " + sheet_->request.current->values.remark);
+  const auto quantity = static_cast<Quantity>(quantity_->currentIndex());
+  if (sheet_->series(quantity) == nullptr) {
+    text = text.trimmed() + "\n" + why_missing(compilation(), workspace().position(), *sheet_, quantity) +
+           tr(" Stored values are shown instead.");
+  } else if (quantity >= Quantity::in_float) {
+    text = text.trimmed() + " " + to_qt(sheet_->request.in_float->values.remark);
+  }
+  return text.trimmed();
+}
+
+values::Quantity ValuesView::shown_quantity() const {
+  const auto wanted = static_cast<Quantity>(quantity_->currentIndex());
+  return sheet_->series(wanted) == nullptr ? Quantity::stored : wanted;
+}
+
 void ValuesView::draw() {
-  if (!values_) {
+  if (!sheet_) {
+    grid_->set_content({});
+    histogram_->show_histogram({}, {});
+    draw_element();
     return;
   }
-  const Tensor& tensor = *values_->tensor;
-  QString summary =
-      tensor.constant
-          ? tr("A constant.")
-          : tr("After %1, from %2.").arg(to_qt(compilation().stages()[stage_].pass), workspace().inputs().description);
-  summary += to_qt(
-      fmt::format(" Stored values run from {:.10g} (pale) to {:.10g} (blue).", values_->lowest, values_->highest));
-  if (is_quantized(tensor.element())) {
-    summary += tr(" %1 of %2 are at an end of the type's range.").arg(values_->saturated).arg(tensor.size());
+  // Work may finish while the view is hidden and the workspace has moved on.
+  if (shared_compilation() != workspace().compilation()) {
+    return;
   }
-  summary_->setText(summary + tr(" Columns are the last axis."));
-  const bool is_short = !as_reals_->isChecked() && size_of(tensor.element()) <= 2;
-  grid_->horizontalHeader()->setDefaultSectionSize(
-      fontMetrics().horizontalAdvance(is_short ? "-00000" : "-00000000000") + 10);
-  grid_->set_content(content_of(values_, as_reals_->isChecked(), palette().base().color()));
+  summary_->setText(summary());
+  const Quantity quantity = shown_quantity();
+  const TensorType& type = sheet_->type;
+  const bool is_whole =
+      is_integer(type.element) && (quantity == Quantity::stored || quantity == Quantity::from_previous);
+  const char* widest = is_whole && size_of(type.element) <= 2 ? "-00000" : "-00000000000";
+  grid_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance(widest) + 8);
+  grid_->set_content(grid_of({sheet_, sheet_->series(quantity)}, type.shape, is_whole ? 16 : 5, is_difference(quantity),
+                             palette().base().color()));
+  histogram_->show_histogram(sheet_->histograms.at(static_cast<std::size_t>(quantity)),
+                             quantity_->itemText(static_cast<int>(quantity)) +
+                                 (is_difference(quantity) && has_scale(type) ? tr(" (steps)") : ""));
+  draw_element();
+}
+
+void ValuesView::draw_heat_map() {
+  const Planes planes = sheet_ ? Planes::of(sheet_->type.shape) : Planes{};
+  plane_->setVisible(planes.count > 1 && pictures_->currentWidget() == heat_map_);
+  if (!sheet_) {
+    heat_map_->show_plane(nullptr, planes, 0, false);
+    return;
+  }
+  const QSignalBlocker quiet(plane_);
+  plane_->setMaximum(static_cast<int>(std::max<std::int64_t>(planes.count - 1, 0)));
+  heat_map_->show_plane({sheet_, sheet_->series(shown_quantity())}, planes, plane_->value(),
+                        is_difference(shown_quantity()));
+}
+
+void ValuesView::draw_element() {
+  const std::int64_t index = sheet_ && element_ < std::ssize(sheet_->values.stored.values) ? element_ : -1;
+  const bool had_steps = trace_->has_steps();
+  trace_->show_element(sheet_.get(), index);
+  if (trace_->has_steps() != had_steps) {
+    const int wanted = had_steps ? 0 : std::min(13 * fontMetrics().lineSpacing(), splitter_->height() * 11 / 20);
+    splitter_->setSizes({splitter_->height() - wanted, std::max(wanted, 1)});
+  }
+  heat_map_->mark(index);
+  draw_heat_map();
+  if (index >= 0) {
+    const std::int64_t columns = columns_of(sheet_->type.shape);
+    grid_->setCurrentIndex(grid_->model()->index(static_cast<int>(index / columns), static_cast<int>(index % columns)));
+    grid_->scrollTo(grid_->currentIndex());
+    plane_->setValue(static_cast<int>(Planes::of(sheet_->type.shape).plane_of(index)));
+  }
 }
 
 }  // namespace npuscope::window

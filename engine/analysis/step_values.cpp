@@ -1,0 +1,122 @@
+#include "analysis/step_values.h"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/float_reference.h"
+#include "analysis/roles.h"
+#include "analysis/runnable.h"
+#include "analysis/traced_graph.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "simulate/module_simulator.h"
+
+namespace npuscope {
+namespace {
+
+template <class Runner>
+Inference last_inference(Runner&& runner, const Graph& graph, const InputFrames& frames, Keep keep,
+                         const Progress& progress) {
+  require(!frames.empty(), "there are no inputs");
+  for (const std::vector<ArrayRef>& inputs : std::span(frames).first(has_state(graph) ? frames.size() - 1 : 0)) {
+    runner.run(inputs, Keep::outputs, progress);
+  }
+  return runner.run(frames.back(), keep, progress);
+}
+
+}  // namespace
+
+ArrayRef StepValues::find(const Tensor& tensor) const {
+  const auto found = tensors.find(tensor.id);
+  return found == tensors.end() ? tensor.constant : found->second;
+}
+
+StepValues values_at(const Step& step, const InputFrames& frames, const Progress& progress) {
+  const Graph& graph = step.module.main();
+  const Module runnable = runnable_part(step.module);
+  StepValues values{last_inference(*make_simulator({runnable}), graph, frames, Keep::everything, progress).tensors};
+  if ((!step.plan && !step.program) || runnable.main().operations.size() < graph.operations.size()) {
+    return values;
+  }
+  // A program's file numbers its tensors anew.
+  const Inference real =
+      last_inference(*make_simulator(step), graph, frames, step.program ? Keep::outputs : Keep::everything, progress);
+  for (const auto& [id, value] : real.tensors) {
+    values.tensors[id] = value;
+  }
+  for (std::size_t i = 0; i < graph.outputs.size(); ++i) {
+    values.tensors[graph.outputs[i]->id] = real.outputs.at(i);
+  }
+  if (step.program) {
+    values.remark = "The model's outputs are the command stream's; other tensors are the graph's.";
+  }
+  return values;
+}
+
+StepValues values_at(const Module& compiled, const Dataflow& flow, const InputFrames& frames,
+                     const Progress& progress) {
+  const Module runnable = runnable_part(compiled);
+  ModuleSimulator simulator(runnable, UnknownOperators::refuse);
+  Inference inference = last_inference(simulator, compiled.main(), frames, Keep::everything, progress);
+  if (inference.outputs.size() != flow.graph.outputs.size()) {
+    inference.outputs.clear();
+  }
+  const TracedGraph traced(flow, inference);
+  StepValues values;
+  for (const TensorRef& tensor : flow.graph.tensors()) {
+    if (const ArrayRef value = traced.value(*tensor); value && value->size() == tensor->size()) {
+      values.tensors[tensor->id] = value;
+    } else if (std::optional<Bytes> left = tensor->is_variable ? simulator.left_at(*tensor) : std::nullopt) {
+      values.tensors[tensor->id] = share(Array{tensor->element(), tensor->shape(), std::move(*left)});
+    }
+  }
+  return values;
+}
+
+StepValues float_values(const Module& source, const InputFrames& frames, const Progress& progress) {
+  FloatReference reference(source);
+  StepValues values{last_inference(reference, source.main(), frames, Keep::everything, progress).tensors};
+  if (const std::vector<std::string>& kept = reference.kept_in_integers(); !kept.empty()) {
+    values.remark = fmt::format("The float run kept {} in integers, the first being {}. ",
+                                count_of(std::ssize(kept), "operator"), kept.front());
+  }
+  if (const std::vector<std::string>& given = reference.given_a_relu(); !given.empty()) {
+    values.remark += fmt::format("The float run gave a ReLU to {} whose range starts at 0.",
+                                 count_of(std::ssize(given), "operator"));
+  }
+  return values;
+}
+
+TensorRef same_elements(const Graph& graph, const TensorRef& tensor, const Graph& other) {
+  constexpr std::size_t most_shapes = 16;
+  Tensors shapes{tensor};
+  for (std::size_t next = 0; next < shapes.size() && next < most_shapes; ++next) {
+    const TensorRef wanted = shapes[next];
+    const auto is_same = [&](const TensorRef& own) {
+      return own && own->id == wanted->id && own->size() == tensor->size() && own->element() == tensor->element();
+    };
+    if (const auto found = std::ranges::find_if(other.inputs, is_same); found != other.inputs.end()) {
+      return *found;
+    }
+    for (const OperationRef& operation : other.operations) {
+      for (const Tensors* list : {&operation->outputs, &operation->inputs}) {
+        if (const auto found = std::ranges::find_if(*list, is_same); found != list->end()) {
+          return *found;
+        }
+      }
+    }
+    for (const OperationRef& operation : graph.operations) {
+      const bool reads = !operation->inputs.empty() && operation->inputs.front() == wanted;
+      const bool writes = !operation->outputs.empty() && operation->outputs.front() == wanted;
+      if ((reads || writes) && role_of(*operation) == Role::reshape) {
+        const TensorRef& neighbour = reads ? operation->output() : operation->input();
+        if (std::ranges::count(shapes, neighbour) == 0) {
+          shapes.push_back(neighbour);
+        }
+      }
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace npuscope
