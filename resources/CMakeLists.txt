@@ -3,7 +3,9 @@ target_link_libraries(make_example PRIVATE npuscope::engine)
 set_target_properties(make_example PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 set(example ${CMAKE_CURRENT_BINARY_DIR}/example.tflite)
-add_custom_command(OUTPUT ${example} COMMAND make_example ${example} DEPENDS make_example)
+set(compiled_example ${CMAKE_CURRENT_BINARY_DIR}/compiled_example.tflite)
+add_custom_command(OUTPUT ${example} ${compiled_example} COMMAND make_example ${example} ${compiled_example}
+                   DEPENDS make_example)
 configure_file(bundled.qrc.in bundled.qrc)
 
 find_package(Qt6 REQUIRED COMPONENTS Core)

@@ -15,6 +15,7 @@
 #include "operators/tfl/reshape.h"
 #include "operators/tfl/sigmoid.h"
 #include "operators/tfl/softmax.h"
+#include "session/session.h"
 
 namespace npuscope {
 namespace {
@@ -144,12 +145,15 @@ Module example() {
 }  // namespace npuscope
 
 int main(int argc, char** argv) {
-  if (argc != 2) {
-    std::cerr << "usage: make_example OUT.tflite\n";
+  if (argc != 3) {
+    std::cerr << "usage: make_example OUT.tflite COMPILED.tflite\n";
     return 2;
   }
   try {
     npuscope::write_file(argv[1], npuscope::tflite::write(npuscope::example()));
+    npuscope::Session session = npuscope::Session::open(argv[1], {.accelerator = "ethos-u55-128"});
+    session.run_all();
+    session.export_to(argv[2]);
     return 0;
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

@@ -4,9 +4,15 @@
 #include <QStyle>
 #include <QToolBar>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
+#include "window/panels/options_dialog.h"
 #include "window/panels/target_chooser.h"
+#include "window/state/workspace_file.h"
+#include "window/widgets/file_dialogs.h"
 #include "window/widgets/plain_text.h"
+#include "window/widgets/theme.h"
 
 namespace npuscope::window {
 namespace {
@@ -25,12 +31,13 @@ QString first_few(const std::vector<std::string>& lines) {
 
 }  // namespace
 
-Commands::Commands(QMainWindow& window, Workspace& workspace)
-    : QObject(&window), window_(window), workspace_(workspace) {
+Commands::Commands(QMainWindow& window, const QTabWidget& views, Workspace& workspace, Stepper& stepper, Files& files)
+    : QObject(&window), window_(window), views_(views), workspace_(workspace), stepper_(stepper), files_(files) {
   add_file_menu();
   add_run_menu();
   add_toolbar();
   connect(&workspace, &Workspace::compilation_changed, this, &Commands::enable_what_applies);
+  connect(&workspace, &Workspace::selection_changed, this, &Commands::enable_what_applies);
   connect(&workspace, &Workspace::step_changed, this, &Commands::enable_what_applies);
   connect(&workspace.background(), &Background::activities_changed, this, &Commands::enable_what_applies);
   connect(&workspace, &Workspace::exported, this, &Commands::tell_of_export);
@@ -46,20 +53,59 @@ QAction* Commands::add(QMenu& menu, const char* name, const QString& text, const
                        const std::function<void()>& command) {
   QAction* action = menu.addAction(text, keys, this, command);
   action->setObjectName(name);
-  action->setToolTip(QString("%1 (%2)").arg(action->iconText(), keys.toString(QKeySequence::NativeText)));
+  action->setToolTip(keys.isEmpty()
+                         ? action->iconText()
+                         : QString("%1 (%2)").arg(action->iconText(), keys.toString(QKeySequence::NativeText)));
   return actions_[name] = action;
+}
+
+void Commands::add_switch(QMenu& menu, const char* name, const QString& text, bool Stepper::Settings::* setting) {
+  QAction* action = add(menu, name, text, {}, [this, setting] {
+    Stepper::Settings settings = stepper_.settings();
+    settings.*setting = !(settings.*setting);
+    stepper_.set(settings);
+  });
+  action->setCheckable(true);
+  action->setChecked(stepper_.settings().*setting);
+  connect(&stepper_, &Stepper::settings_changed, action,
+          [this, action, setting] { action->setChecked(stepper_.settings().*setting); });
 }
 
 void Commands::add_file_menu() {
   QMenu& menu = *window_.menuBar()->addMenu(tr("&File"));
   add(menu, "open", tr("&Open…"), QKeySequence::Open, [this] { ask_for_model(); });
+  QMenu* recent = menu.addMenu(tr("Open Re&cent"));
+  recent->setObjectName("recent");
+  const auto list_recent = [this, recent] {
+    for (QAction* action : recent->actions()) {
+      recent->removeAction(action);
+      action->deleteLater();
+    }
+    for (const QString& path : Files::recent()) {
+      recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { files_.open(path); });
+    }
+    recent->setEnabled(!recent->isEmpty());
+  };
+  list_recent();
+  connect(&files_, &Files::recent_changed, this, list_recent);
   add(menu, "open_example", tr("Open the E&xample"), {}, [this] { workspace_.open_example(); });
   add(menu, "reload", tr("&Reload"), tr("Ctrl+R"), [this] { workspace_.reload(); });
+  add(menu, "save_workspace", tr("Save &Workspace…"), QKeySequence::Save, [this] {
+    connect(save_dialog(tr("Save the Workspace"), tr("Workspaces (*.npuscope)"), ".npuscope"),
+            &QFileDialog::fileSelected, this, &Commands::save_workspace);
+  });
   menu.addSeparator();
-  add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] { ask_for_inputs(); });
+  add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] {
+    ask_to_open(window_, workspace_, tr("Load Inputs: One File for Each, in the Model's Order"),
+                {tr("Arrays and images (*.npy *.bin *.png *.jpg *.jpeg *.bmp)")}, true,
+                [this](const QStringList& paths) { workspace_.load_inputs(paths); });
+  });
   add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_inputs(Inputs::seeded()); });
   menu.addSeparator();
-  add(menu, "export", tr("&Export…"), tr("Ctrl+E"), [this] { ask_where_to_export(); });
+  add(menu, "export", tr("&Export…"), tr("Ctrl+E"), [this] {
+    connect(save_dialog(tr("Export the Compiled Model"), tr("TensorFlow Lite models (*.tflite)"), "_vela.tflite"),
+            &QFileDialog::fileSelected, &workspace_, &Workspace::export_to);
+  });
   menu.addSeparator();
   add(menu, "quit", tr("&Quit"), tr("Ctrl+Q"), [this] { window_.close(); });
 }
@@ -67,18 +113,31 @@ void Commands::add_file_menu() {
 void Commands::add_run_menu() {
   QMenu& menu = *window_.menuBar()->addMenu(tr("&Run"));
   add(menu, "first", tr("Fir&st"), tr("Shift+F5"), [this] { workspace_.go_to_step(0); });
-  add(menu, "back", tr("&Back"), tr("F9"), [this] { workspace_.go_to_step(workspace_.step() - 1); });
-  add(menu, "forward", tr("&Forward"), tr("F10"), [this] { workspace_.go_to_step(workspace_.step() + 1); });
-  add(menu, "next_change", tr("To the &Next Pass That Changes the Graph"), tr("F8"), [this] {
-    const std::vector<GraphDiff>& diffs = workspace_.compilation()->diffs;
-    const auto next = std::find_if_not(diffs.begin() + static_cast<std::ptrdiff_t>(workspace_.step()) + 1,
-                                       diffs.end() - 1, std::mem_fn(&GraphDiff::empty));
-    workspace_.go_to_step(next - diffs.begin());
-  });
-  add(menu, "run_to_end", tr("Run to &End"), tr("F5"),
-      [this] { workspace_.go_to_step(workspace_.compilation()->stages().size() - 1); });
+  add(menu, "back", tr("&Back"), tr("F9"), [this] { stepper_.back(); });
+  add(menu, "forward", tr("&Forward"), tr("F10"), [this] { stepper_.forward(); });
+  add(menu, "next_rewrite", tr("Next Re&write"), tr("F11"), [this] {
+    stepper_.next_rewrite();
+  })->setIconText(tr("Rewrite"));
+  add(menu, "previous_rewrite", tr("&Previous Rewrite"), tr("Shift+F11"), [this] { stepper_.previous_rewrite(); });
+  add(menu, "next_change", tr("To the &Next Pass That Changes the Graph"), tr("F8"),
+      [this] { stepper_.next_change(); });
+  add(menu, "run_to_end", tr("Run to the &End, or to a Break"), tr("F5"), [this] {
+    stepper_.run();
+  })->setIconText(tr("Run"));
+  menu.addSeparator();
+  add_switch(menu, "break_on_selection", tr("Break When a Pass &Touches the Selected Operator"),
+             &Stepper::Settings::breaks_on_selection);
+  add_switch(menu, "break_on_number", tr("Break When a N&umber Changes"), &Stepper::Settings::breaks_on_number);
   menu.addSeparator();
   add(menu, "verify", tr("&Verify"), tr("F7"), [this] { workspace_.verify(); });
+  add(menu, "options", tr("Target &Options…"), tr("Ctrl+T"), [this] {
+    ask_for_options(window_, workspace_);
+  })->setIconText(tr("More…"));
+  add(menu, "expose", tr("E&xpose the Selected Tensor as an Output"), {}, [this] {
+    Options options = workspace_.options();
+    options.expose.push_back("#" + std::to_string(exposable_tensor()->id));
+    workspace_.compile_for(options);
+  });
   add(menu, "compile", tr("&Compile Again"), {}, [this] { workspace_.compile_for(workspace_.options()); });
 }
 
@@ -88,21 +147,47 @@ void Commands::add_toolbar() {
   bar.setMovable(false);
   bar.setIconSize({16, 16});
   bar.setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-  const auto put = [&](const char* name, QStyle::StandardPixmap icon) {
-    actions_.at(name)->setIcon(window_.style()->standardIcon(icon));
-    bar.addAction(actions_.at(name));
+  const auto put = [&](std::initializer_list<const char*> names) {
+    for (const char* name : names) {
+      bar.addAction(actions_.at(name));
+    }
   };
-  put("open", QStyle::SP_DialogOpenButton);
+  put({"open"});
   bar.addSeparator();
   bar.addWidget(new TargetChooser(workspace_));
+  put({"options"});
   bar.addSeparator();
-  put("first", QStyle::SP_MediaSkipBackward);
-  put("back", QStyle::SP_MediaSeekBackward);
-  put("forward", QStyle::SP_MediaSeekForward);
-  put("run_to_end", QStyle::SP_MediaSkipForward);
+  put({"first", "back", "forward", "next_rewrite", "run_to_end"});
   bar.addSeparator();
-  put("verify", QStyle::SP_DialogApplyButton);
-  put("export", QStyle::SP_DialogSaveButton);
+  put({"verify", "export"});
+  draw_icons();
+}
+
+void Commands::draw_icons() {
+  for (const auto& [name, icon] :
+       {std::pair("open", QStyle::SP_DialogOpenButton), std::pair("verify", QStyle::SP_DialogApplyButton),
+        std::pair("export", QStyle::SP_DialogSaveButton)}) {
+    actions_.at(name)->setIcon(window_.style()->standardIcon(icon));
+  }
+  for (const auto& [name, icon] :
+       {std::pair("first", QStyle::SP_MediaSkipBackward), std::pair("back", QStyle::SP_MediaSeekBackward),
+        std::pair("forward", QStyle::SP_MediaSeekForward), std::pair("next_rewrite", QStyle::SP_MediaPlay),
+        std::pair("run_to_end", QStyle::SP_MediaSkipForward)}) {
+    actions_.at(name)->setIcon(tinted_icon(icon));
+  }
+}
+
+// The result of the last imported operator that the selected operation stands for.
+TensorRef Commands::exposable_tensor() const {
+  const OperationRef& selected = workspace_.selection().operation;
+  if (!selected || selected->origins.empty()) {
+    return nullptr;
+  }
+  const Graph& graph = workspace_.compilation()->graph(0);
+  const auto source = std::ranges::find(graph.operations, std::ranges::max(selected->origins), &Operation::id);
+  const TensorRef tensor =
+      source == graph.operations.end() || (*source)->outputs.empty() ? nullptr : (*source)->output();
+  return std::ranges::count(graph.outputs, tensor) > 0 ? nullptr : tensor;
 }
 
 void Commands::enable_what_applies() {
@@ -113,43 +198,41 @@ void Commands::enable_what_applies() {
       actions_.at(name)->setEnabled(applies);
     }
   };
-  enable({"reload", "load_inputs", "seed_inputs"}, model != nullptr);
-  enable({"first", "back"}, workspace_.step() > 0);
-  enable({"forward", "next_change", "run_to_end"}, model != nullptr && workspace_.step() + 1 < model->stages().size());
+  enable({"reload", "load_inputs", "seed_inputs", "save_workspace", "options"}, model != nullptr);
+  enable({"first", "back", "previous_rewrite"}, workspace_.step() > 0);
+  enable({"forward", "next_rewrite", "next_change", "run_to_end"},
+         model != nullptr && (workspace_.step() + 1 < model->stages().size() || workspace_.position().rewrite));
   enable({"compile"}, is_source);
+  enable({"expose"}, is_source && exposable_tensor() != nullptr);
   enable({"verify", "export"}, is_source && model->has_run_all());
 }
 
-QFileDialog* Commands::file_dialog(const QString& title, const QStringList& filters) {
-  auto* dialog = new QFileDialog(
-      &window_, title, workspace_.path().startsWith(':') ? QString() : QFileInfo(workspace_.path()).absolutePath());
-  dialog->setNameFilters(filters + QStringList(tr("All files (*)")));
+void Commands::ask_for_model() {
+  ask_to_open(window_, workspace_, tr("Open"),
+              {tr("Models, compiled files and workspaces (*.tflite *.tosa *.mlir *.pte *.npz *.npuscope)")}, false,
+              [this](const QStringList& paths) { files_.open(paths.front()); });
+}
+
+QFileDialog* Commands::save_dialog(const QString& title, const QString& filter, const QString& ending) {
+  const QFileInfo model(workspace_.path());
+  auto* dialog = new QFileDialog(&window_, title, model.isNativePath() ? model.absolutePath() : QString(), filter);
   dialog->setAttribute(Qt::WA_DeleteOnClose);
+  dialog->setAcceptMode(QFileDialog::AcceptSave);
+  dialog->setDefaultSuffix(ending.section('.', -1));
+  dialog->selectFile(model.completeBaseName() + ending);
+  dialog->open();
   return dialog;
 }
 
-void Commands::ask_for_model() {
-  QFileDialog* dialog = file_dialog(tr("Open a Model"), {tr("Models and compiled files (*.tflite *.pte *.npz)")});
-  dialog->setFileMode(QFileDialog::ExistingFile);
-  connect(dialog, &QFileDialog::fileSelected, &workspace_, &Workspace::open);
-  dialog->open();
-}
-
-void Commands::ask_for_inputs() {
-  QFileDialog* dialog =
-      file_dialog(tr("Load Inputs: One File for Each, in the Model's Order"), {tr("Arrays (*.npy *.bin)")});
-  dialog->setFileMode(QFileDialog::ExistingFiles);
-  connect(dialog, &QFileDialog::filesSelected, &workspace_, &Workspace::load_inputs);
-  dialog->open();
-}
-
-void Commands::ask_where_to_export() {
-  QFileDialog* dialog = file_dialog(tr("Export the Compiled Model"), {tr("TensorFlow Lite models (*.tflite)")});
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix("tflite");
-  dialog->selectFile(QFileInfo(to_qt(workspace_.compilation()->session.name())).completeBaseName() + "_vela.tflite");
-  connect(dialog, &QFileDialog::fileSelected, &workspace_, &Workspace::export_to);
-  dialog->open();
+void Commands::save_workspace(const QString& path) {
+  try {
+    const QByteArray content = workspace_file(workspace_, views_.currentWidget()->objectName(), path);
+    require_distinct(native(workspace_.path()), native(path));
+    write_file(native(path), Bytes(content.begin(), content.end()));
+    files_.remember(path);
+  } catch (const InputError& error) {
+    Q_EMIT workspace_.failed(tr("Nothing was saved."), error.what());
+  }
 }
 
 void Commands::tell_of_export(const QString& path) {

@@ -2,8 +2,10 @@
 
 #include <QFileDialog>
 #include <QMainWindow>
+#include <QTabWidget>
 
-#include "window/state/workspace.h"
+#include "window/state/files.h"
+#include "window/state/stepper.h"
 
 namespace npuscope::window {
 
@@ -12,24 +14,31 @@ class Commands : public QObject {
   Q_OBJECT
 
  public:
-  Commands(QMainWindow& window, Workspace& workspace);
+  Commands(QMainWindow& window, const QTabWidget& views, Workspace& workspace, Stepper& stepper, Files& files);
+
+  void ask_for_model();
+  // For the current theme.
+  void draw_icons();
 
  private:
   QAction* add(QMenu& menu, const char* name, const QString& text, const QKeySequence& keys,
                const std::function<void()>& command);
+  void add_switch(QMenu& menu, const char* name, const QString& text, bool Stepper::Settings::* setting);
   void add_file_menu();
   void add_run_menu();
   void add_toolbar();
   void enable_what_applies();
-  QFileDialog* file_dialog(const QString& title, const QStringList& filters);
-  void ask_for_model();
-  void ask_for_inputs();
-  void ask_where_to_export();
+  QFileDialog* save_dialog(const QString& title, const QString& filter, const QString& ending);
+  void save_workspace(const QString& path);
+  [[nodiscard]] TensorRef exposable_tensor() const;
   void tell_of_export(const QString& path);
   void tell_of_verification();
 
   QMainWindow& window_;
+  const QTabWidget& views_;
   Workspace& workspace_;
+  Stepper& stepper_;
+  Files& files_;
   std::map<std::string, QAction*> actions_;
 };
 

@@ -15,6 +15,9 @@ struct Launch {
   std::string select;
   std::vector<std::string> inputs;
   std::string view;
+  std::string baseline;
+  std::string theme;
+  std::string version;
   std::string screenshot;
   std::vector<int> size;  // width and height
 };

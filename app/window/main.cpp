@@ -11,7 +11,7 @@ constexpr int usage_status = 2;
 
 void add_flags(CLI::App& app, npuscope::window::Launch& launch) {
   app.set_version_flag("--version", "npuscope " NPUSCOPE_VERSION);
-  app.add_option("FILE", launch.file, "A .tflite, compiled or not, or graph text; without it, an example opens")
+  app.add_option("FILE", launch.file, "A model, a compiled file or a workspace; without it, an example opens")
       ->type_name("");
   app.add_option("--step", launch.step, "Start after this pass")->type_name("PASS");
   app.add_option("--select", launch.select, "Select the operation that writes this tensor, or #12 for operator 12")
@@ -21,7 +21,10 @@ void add_flags(CLI::App& app, npuscope::window::Launch& launch) {
       ->allow_extra_args(false);
   app.add_option("--view", launch.view, "The tab to show")
       ->type_name("VIEW")
-      ->check(CLI::IsMember({"graph", "values", "tables", "softmax", "timeline", "memory", "report"}));
+      ->check(CLI::IsMember(
+          {"graph", "values", "tables", "softmax", "timeline", "memory", "report", "compare", "welcome"}));
+  app.add_option("--baseline", launch.baseline, "A model or compiled file to compare with")->type_name("FILE");
+  app.add_option("--theme", launch.theme, "The colours")->type_name("THEME")->check(CLI::IsMember({"light", "dark"}));
   app.add_option("--screenshot", launch.screenshot, "Save the window once the view is complete, and exit")
       ->type_name("OUT.png");
   app.add_option("--size", launch.size, "The window's size in pixels, such as 1920x1080")
@@ -44,7 +47,7 @@ bool lacks_display() {
 }
 
 int parse_and_run(int argc, char** argv) {
-  npuscope::window::Launch launch;
+  npuscope::window::Launch launch{.version = NPUSCOPE_VERSION};
   CLI::App app("Steps through the compilation of a neural network for Arm Ethos-U.", "npuscope");
   add_flags(app, launch);
   try {

@@ -1,8 +1,11 @@
 #include "window/main_window.h"
 
+#include <QActionGroup>
+#include <QApplication>
 #include <QDropEvent>
 #include <QMenuBar>
 #include <QMimeData>
+#include <QSettings>
 
 #include "base/text.h"
 #include "window/commands.h"
@@ -10,6 +13,7 @@
 #include "window/panels/pass_list.h"
 #include "window/panels/pass_log.h"
 #include "window/panels/status_bar.h"
+#include "window/views/compare_view.h"
 #include "window/views/graph_view.h"
 #include "window/views/memory_view.h"
 #include "window/views/report_view.h"
@@ -17,11 +21,15 @@
 #include "window/views/tables_view.h"
 #include "window/views/timeline_view.h"
 #include "window/views/values_view.h"
+#include "window/views/welcome_page.h"
 #include "window/widgets/colours.h"
 #include "window/widgets/plain_text.h"
+#include "window/widgets/theme.h"
 
 namespace npuscope::window {
 namespace {
+
+constexpr int layout_version = 1;
 
 // Empty unless exactly one local file is being dragged.
 QString dragged_file(const QDropEvent& event) {
@@ -36,11 +44,15 @@ MainWindow::MainWindow(Workspace& workspace) : workspace_(workspace), failure_(p
   setWindowIcon(QIcon(":/npuscope.svg"));
   setAcceptDrops(true);
   resize(1366, 768);
-  new Commands(*this, workspace);
+  commands_ = new Commands(*this, *views_, workspace, stepper_, files_);
   QMenu& menu = *menuBar()->addMenu(tr("&View"));
   add_views(menu);
   menu.addSeparator();
   add_panels(menu);
+  menu.addSeparator();
+  add_themes(menu);
+  add_help();
+  follow_theme();
   connect(&workspace, &Workspace::compilation_changed, this, &MainWindow::show_compilation);
   connect(&workspace, &Workspace::view_wanted, this, &MainWindow::show_view);
   connect(&workspace, &Workspace::failed, this,
@@ -51,10 +63,18 @@ MainWindow::MainWindow(Workspace& workspace) : workspace_(workspace), failure_(p
 MainWindow::~MainWindow() { workspace_.background().abandon_all(); }
 
 void MainWindow::add_views(QMenu& menu) {
-  const auto add = [&](View* view, const QString& title) {
-    views_->addTab(view, title);
+  const auto add = [&](QWidget* view, const QString& title) {
     menu.addAction(title, tr("Ctrl+%1").arg(views_->count()), this, [this, view] { views_->setCurrentWidget(view); });
+    views_->addTab(view, title);
   };
+  auto* welcome = new WelcomePage(workspace_, files_);
+  connect(welcome, &WelcomePage::open_wanted, commands_, &Commands::ask_for_model);
+  connect(&workspace_, &Workspace::opened, this, [this, welcome] {
+    if (views_->currentWidget() == welcome && !workspace_.path().startsWith(':')) {
+      show_view("graph");
+    }
+  });
+  add(welcome, tr("Start"));
   add(new GraphView(workspace_), tr("Graph"));
   add(new ValuesView(workspace_), tr("Values"));
   add(new TablesView(workspace_), tr("Tables"));
@@ -62,11 +82,10 @@ void MainWindow::add_views(QMenu& menu) {
   add(new TimelineView(workspace_), tr("Timeline"));
   add(new MemoryView(workspace_), tr("Memory"));
   add(new ReportView(workspace_), tr("Report"));
+  add(new CompareView(workspace_), tr("Compare"));
   views_->setObjectName("views");
+  show_view("graph");
 
-  QPalette alarming = palette();
-  alarming.setColor(QPalette::Window, colours::tinted(palette().base().color(), colours::vermilion, 0.25F));
-  failure_->setPalette(alarming);
   failure_->setAutoFillBackground(true);
   failure_->setMargin(6);
   failure_->hide();
@@ -90,15 +109,15 @@ void MainWindow::add_panels(QMenu& menu) {
   warnings_->setReadOnly(true);
   warnings_->setPlaceholderText(tr("There are no warnings."));
   warnings_->setMinimumHeight(30);
-  messages_->addTab(new PassLog(workspace_), tr("What this pass did"));
+  messages_->addTab(new PassLog(workspace_, stepper_), tr("What this pass did"));
   messages_->addTab(warnings_, tr("Warnings"));
   setCorner(Qt::BottomRightCorner, Qt::RightDockWidgetArea);
-  QDockWidget* passes = add("pass_dock", tr("Passes"), new PassList(workspace_), Qt::LeftDockWidgetArea);
+  QDockWidget* passes = add("pass_dock", tr("Passes"), new PassList(workspace_, stepper_), Qt::LeftDockWidgetArea);
   QDockWidget* inspector = add("inspector_dock", tr("Inspector"), new Inspector(workspace_), Qt::RightDockWidgetArea);
   QDockWidget* messages = add("message_dock", tr("Messages"), messages_, Qt::BottomDockWidgetArea);
   messages->setTitleBarWidget(new QWidget);  // Its tabs are title enough.
   const int character = fontMetrics().horizontalAdvance('0');
-  resizeDocks({passes, inspector}, {41 * character, 42 * character}, Qt::Horizontal);
+  resizeDocks({passes, inspector}, {43 * character, 40 * character}, Qt::Horizontal);
   resizeDocks({messages}, {9 * fontMetrics().height()}, Qt::Vertical);
 
   auto* status = new StatusBar(workspace_);
@@ -109,7 +128,68 @@ void MainWindow::add_panels(QMenu& menu) {
   });
 }
 
-void MainWindow::show_view(const QString& name) { views_->setCurrentWidget(views_->findChild<View*>(name)); }
+void MainWindow::add_themes(QMenu& menu) {
+  auto* group = new QActionGroup(this);
+  for (const Theme theme : {Theme::light, Theme::dark}) {
+    QAction* action = menu.addAction(theme == Theme::dark ? tr("&Dark Theme") : tr("&Light Theme"), this,
+                                     [theme] { use_theme(theme); });
+    action->setObjectName(theme == Theme::dark ? "dark_theme" : "light_theme");
+    action->setCheckable(true);
+    group->addAction(action);
+    connect(&menu, &QMenu::aboutToShow, action, [action, theme] { action->setChecked(current_theme() == theme); });
+  }
+  menu.addAction(tr("&Reset the Panels"), this, [this, initial = saveState()] { restoreState(initial); });
+}
+
+void MainWindow::add_help() {
+  QMenu& menu = *menuBar()->addMenu(tr("&Help"));
+  menu.addAction(tr("&Getting Started"), QKeySequence::HelpContents, this, [this] { show_view("welcome"); });
+  menu.addAction(tr("&About npuscope"), this, [this] {
+    show_dialog(
+        this, QMessageBox::Information, "npuscope " + QApplication::applicationVersion(),
+        tr("A debugger for neural-network compilation. Times are estimates, and nothing here has run on silicon.\n\n"
+           "The source is under the Apache License 2.0. This window links QCustomPlot, and so is distributed under the "
+           "GPL, version 3."));
+  });
+}
+
+void MainWindow::follow_theme() {
+  QPalette alarming;
+  alarming.setColor(QPalette::Window, colours::tinted(palette().base().color(), colours::vermilion, 0.25F));
+  failure_->setPalette(alarming);
+  commands_->draw_icons();
+}
+
+void MainWindow::changeEvent(QEvent* event) {
+  QMainWindow::changeEvent(event);
+  if (event->type() == QEvent::PaletteChange && commands_ != nullptr) {
+    follow_theme();
+  }
+}
+
+void MainWindow::restore_habits() {
+  const QSettings settings;
+  restoreGeometry(settings.value("geometry").toByteArray());
+  restoreState(settings.value("panels").toByteArray(), layout_version);
+  stepper_.set({.hides_idle_passes = settings.value("hide_idle_passes", true).toBool()});
+  use_theme(settings.value("dark_theme", current_theme() == Theme::dark).toBool() ? Theme::dark : Theme::light);
+}
+
+void MainWindow::save_habits() const {
+  QSettings settings;
+  settings.setValue("geometry", saveGeometry());
+  settings.setValue("panels", saveState(layout_version));
+  settings.setValue("hide_idle_passes", stepper_.settings().hides_idle_passes);
+  settings.setValue("dark_theme", current_theme() == Theme::dark);
+}
+
+void MainWindow::show_view(const QString& name) {
+  for (int tab = 0; tab < views_->count(); ++tab) {
+    if (views_->widget(tab)->objectName() == name) {
+      views_->setCurrentIndex(tab);
+    }
+  }
+}
 
 void MainWindow::show_compilation() {
   const Compilation& model = *workspace_.compilation();
@@ -133,7 +213,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 void MainWindow::dropEvent(QDropEvent* event) {
   if (const QString path = dragged_file(*event); !path.isEmpty()) {
     event->acceptProposedAction();
-    workspace_.open(path);
+    files_.open(path);
   }
 }
 

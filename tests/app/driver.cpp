@@ -11,6 +11,7 @@
 #include <QTreeWidget>
 
 #include "base/error.h"
+#include "window/state/sequence.h"
 #include "window/views/view.h"
 
 namespace npuscope::window {
@@ -67,7 +68,8 @@ QStringList Driver::nodes(const QString& canvas, Change change) const {
 
 void Driver::settle() {
   QCoreApplication::processEvents();
-  require(QTest::qWaitFor([&] { return !workspace_.background().is_busy(); }, patience_milliseconds),
+  require(QTest::qWaitFor([&] { return !workspace_.background().is_busy() && !Sequence::is_running(workspace_); },
+                          patience_milliseconds),
           "the window stays busy");
   QCoreApplication::processEvents();
   QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
@@ -147,7 +149,9 @@ void Driver::click_row(const QString& name, int row, int column) {
 }
 
 void Driver::click_pass(const QString& pass) {
-  click_row("passes", static_cast<int>(rows("passes").indexOf(QRegularExpression(pass + " \\| .*"))));
+  auto& tree = find<QTreeWidget>("passes");
+  click(tree, tree.indexFromItem(tree.findItems(pass, Qt::MatchExactly).value(0), 1));
+  settle();
 }
 
 void Driver::click_node(const QString& canvas, const QString& title) {

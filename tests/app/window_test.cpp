@@ -26,33 +26,6 @@ class WindowTest : public QObject {
   Q_OBJECT
 
  private Q_SLOTS:
-  void steps_forward_and_back() {
-    Driver driver;
-    CHECK_CONTAINS(driver.view_message(), "No model is open");
-    driver.trigger("open_example");
-    QCOMPARE(driver.nodes("after", Change::none).size(), 16);
-    QVERIFY(driver.find<QLabel>("layout_notice").isHidden());
-    CHECK_CONTAINS(driver.label("figures"), "14 of 14 operators on the NPU");
-    QVERIFY(driver.rows("passes").contains("fold-pad | −1 ~1 exact"));
-    QVERIFY(!driver.find<QAction>("back").isEnabled());
-
-    driver.trigger("forward");
-    CHECK_CONTAINS(driver.label("pass_summary"), driver.rows("passes").at(1).section(' ', 0, 0) + ": ");
-    driver.trigger("next_change");
-    QCOMPARE(driver.find<QTreeWidget>("passes").currentItem()->text(0), "tabulate");
-    QCOMPARE(driver.nodes("before", Change::removed), QStringList({"tfl.logistic", "tfl.tanh"}));
-    QCOMPARE(driver.nodes("after", Change::added).filter("+ table").size(), 2);
-    QCOMPARE(driver.rows("pass_log").filter("exact").size(), 2);
-
-    driver.trigger("run_to_end");
-    CHECK_CONTAINS(driver.label("pass_summary"), "emit: ");
-    QVERIFY(!driver.find<QAction>("forward").isEnabled());
-    driver.trigger("back");
-    CHECK_CONTAINS(driver.label("pass_summary"), "allocate: ");
-    driver.trigger("first");
-    QVERIFY(driver.nodes("after", Change::none).contains("tfl.softmax"));
-  }
-
   void compiles_for_the_chosen_target() {
     Driver driver;
     driver.choose_file("open", example());

@@ -1,23 +1,34 @@
 #pragma once
 
+#include <QCheckBox>
 #include <QTreeWidget>
 
-#include "window/state/workspace.h"
+#include "window/state/stepper.h"
 
 namespace npuscope::window {
 
-// The pipeline, with what each pass did. Its current row is the current step.
-class PassList : public QTreeWidget {
+// The pipeline, with what each pass did. Its current row is the current step, and a pass opens into its rewrites.
+class PassList : public QWidget {
   Q_OBJECT
 
  public:
-  explicit PassList(Workspace& workspace);
+  PassList(Workspace& workspace, Stepper& stepper);
+
+ protected:
+  void changeEvent(QEvent* event) override;
 
  private:
   void fill();
-  void show_step();
+  void describe(QTreeWidgetItem& item, std::size_t step) const;
+  void add_rewrites(QTreeWidgetItem& item) const;
+  void show_position();
+  void switch_pass(const QTreeWidgetItem& item);
 
   Workspace& workspace_;
+  Stepper& stepper_;
+  QTreeWidget* tree_ = new QTreeWidget;
+  QCheckBox* hide_idle_ = new QCheckBox;
+  std::vector<QTreeWidgetItem*> steps_;
 };
 
 }  // namespace npuscope::window

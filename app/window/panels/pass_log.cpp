@@ -38,7 +38,8 @@ QString line_of(const Rewrite& rewrite) {
 
 }  // namespace
 
-PassLog::PassLog(Workspace& workspace) : workspace_(workspace), summary_(plain_label("pass_summary")) {
+PassLog::PassLog(Workspace& workspace, const Stepper& stepper)
+    : workspace_(workspace), summary_(plain_label("pass_summary")) {
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins(6, 4, 6, 4);
   summary_->setAlignment(Qt::AlignTop);
@@ -48,7 +49,19 @@ PassLog::PassLog(Workspace& workspace) : workspace_(workspace), summary_(plain_l
   lines_->setShowGrid(false);
   lines_->setMinimumHeight(30);
   lines_->hide();
-  lines_->on_row_chosen([this](int line) { workspace_.select({subjects_[line]}); });
+  lines_->on_row_chosen([this](std::size_t line) {
+    const Record& record = workspace_.compilation()->stages()[workspace_.step()].record;
+    if (line < record.declined.size()) {
+      workspace_.select({record.declined[line].operation});
+      return;
+    }
+    const std::size_t rewrite = line - record.declined.size();
+    if (workspace_.position().rewrite) {
+      workspace_.go_to({workspace_.step(), rewrite});
+    }
+    workspace_.select({record.rewrites[rewrite].removed.back()});
+  });
+  connect(&stepper, &Stepper::stopped, summary_, &QLabel::setText);
   connect(&workspace, &Workspace::compilation_changed, this, &PassLog::fill);
   connect(&workspace, &Workspace::step_changed, this, &PassLog::fill);
 }
@@ -57,36 +70,41 @@ void PassLog::fill() {
   const Compilation& model = *workspace_.compilation();
   const Stage& stage = model.stages()[workspace_.step()];
   const Record& record = stage.record;
-  QStringList lines;
-  subjects_.clear();
-  for (const Declined& declined : record.declined) {
-    lines << line_of(declined);
-    subjects_.push_back(declined.operation);
-  }
-  for (const Rewrite& rewrite : record.rewrites) {
-    lines << line_of(rewrite);
-    subjects_.push_back(rewrite.removed.back());
-  }
+  const int declined = static_cast<int>(record.declined.size());
+  const int rows = declined + static_cast<int>(record.rewrites.size());
   QString result = to_qt(record.outcome);
   if (result.isEmpty()) {
-    result = lines.empty() ? tr("nothing to do in this model")
-                           : tr("%1, %2 declined")
-                                 .arg(to_qt(count_of(std::ssize(record.rewrites), "rewrite")))
-                                 .arg(record.declined.size());
+    result = rows == 0 ? tr("nothing to do in this model")
+                       : tr("%1, %2 declined")
+                             .arg(to_qt(count_of(std::ssize(record.rewrites), "rewrite")))
+                             .arg(record.declined.size());
   }
   QString summary = tr("%1: %2. Result: %3.").arg(to_qt(stage.pass), to_qt(stage.summary), result);
+  const std::optional<std::size_t> rewrite = workspace_.position().rewrite;
+  if (rewrite) {
+    summary = tr("%1, rewrite %2 of %3: %4")
+                  .arg(to_qt(stage.pass))
+                  .arg(*rewrite + 1)
+                  .arg(record.rewrites.size())
+                  .arg(line_of(record.rewrites[*rewrite]));
+  }
   if (workspace_.step() == 0) {
     summary += model.session.is_compiled_file()
                    ? tr("\nThis file is compiled already, so no pass runs. The Timeline tab has its commands.")
                    : tr("\nPress Forward (F10), or choose a pass, to see what it does to the graph.");
   }
   summary_->setText(summary);
-  lines_->set_content({.rows = static_cast<int>(lines.size()),
+  lines_->set_content({.rows = rows,
                        .columns = 1,
-                       .cell = [lines](int row, int) { return lines[row]; },
+                       .cell =
+                           [owner = workspace_.compilation(), &record, declined](int row, int) {
+                             return row < declined ? line_of(record.declined[row])
+                                                   : line_of(record.rewrites[row - declined]);
+                           },
                        .text_columns = 1});
   lines_->fit_as_list();
-  lines_->setVisible(!lines.empty());
+  lines_->setVisible(rows > 0);
+  lines_->show_row(rewrite ? declined + static_cast<int>(*rewrite) : -1);
 }
 
 }  // namespace npuscope::window

@@ -2,7 +2,7 @@
 
 #include <QLabel>
 
-#include "window/state/workspace.h"
+#include "window/state/stepper.h"
 #include "window/widgets/grid.h"
 
 namespace npuscope::window {
@@ -12,7 +12,7 @@ class PassLog : public QWidget {
   Q_OBJECT
 
  public:
-  explicit PassLog(Workspace& workspace);
+  PassLog(Workspace& workspace, const Stepper& stepper);
 
  private:
   void fill();
@@ -20,7 +20,6 @@ class PassLog : public QWidget {
   Workspace& workspace_;
   QLabel* summary_;
   Grid* lines_ = new Grid("pass_log");
-  Operations subjects_;  // of each line
 };
 
 }  // namespace npuscope::window

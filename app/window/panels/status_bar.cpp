@@ -23,11 +23,23 @@ QString verdict_of(const std::optional<Verification>& verification) {
   return verification->exact ? StatusBar::tr("verified bit-exact") : StatusBar::tr("verified within the stated bounds");
 }
 
-QStringList figures_of(const Compilation& model) {
+// " (−12%)", or nothing if the two are equal.
+std::string change_text(double before, double after) {
+  if (before == after || before == 0) {
+    return "";
+  }
+  const double percent = 100 * std::abs(after - before) / before;
+  return fmt::format(" ({}{:.{}f}%)", after > before ? "+" : "−", percent, percent < 10 ? 1 : 0);
+}
+
+QStringList figures_of(const Compilation& model, const ProgramSummary& earlier) {
   const ProgramSummary& summary = *model.summary;
-  QStringList parts{to_qt(fmt::format("{:.3g} ms estimated{}", summary.milliseconds,
-                                      summary.cpu_operations.empty() ? "" : ", without the CPU's part")),
-                    to_qt("SRAM " + size_text(summary.sram_bytes)), to_qt("flash " + size_text(summary.flash_bytes))};
+  QStringList parts{
+      to_qt(fmt::format("{:.3g} ms estimated{}{}", summary.milliseconds,
+                        change_text(earlier.milliseconds, summary.milliseconds),
+                        summary.cpu_operations.empty() ? "" : ", without the CPU's part")),
+      to_qt("SRAM " + size_text(summary.sram_bytes) + change_text(earlier.sram_bytes, summary.sram_bytes)),
+      to_qt("flash " + size_text(summary.flash_bytes) + change_text(earlier.flash_bytes, summary.flash_bytes))};
   if (const std::optional<Placement>& placement = model.placement) {
     parts << StatusBar::tr("%1 of %2 operators on the NPU")
                  .arg(placement->npu_operators)
@@ -60,7 +72,12 @@ StatusBar::StatusBar(Workspace& workspace) : workspace_(workspace), figures_(pla
   setFixedHeight(std::max(warnings_->sizeHint().height(), progress_->sizeHint().height()) + 6);
 
   Background& background = workspace.background();
-  connect(&workspace, &Workspace::compilation_changed, this, &StatusBar::show_figures);
+  figures_->setToolTip(tr("Percentages are changes from the compilation before this one."));
+  connect(&workspace, &Workspace::opened, this, [this] { current_.reset(); });
+  connect(&workspace, &Workspace::compilation_changed, this, [this] {
+    earlier_ = std::exchange(current_, workspace_.compilation()->summary);
+    show_figures();
+  });
   connect(&workspace, &Workspace::verified, this, &StatusBar::show_figures);
   connect(&background, &Background::activities_changed, this, &StatusBar::show_activities);
   connect(&background, &Background::progressed, this, [this](int percent) {
@@ -74,7 +91,8 @@ StatusBar::StatusBar(Workspace& workspace) : workspace_(workspace), figures_(pla
 
 void StatusBar::show_figures() {
   const Compilation& model = *workspace_.compilation();
-  QStringList parts = model.summary ? figures_of(model) : QStringList(tr("Not compiled"));
+  QStringList parts =
+      model.summary ? figures_of(model, earlier_.value_or(*model.summary)) : QStringList(tr("Not compiled"));
   if (!model.session.is_compiled_file()) {
     parts << verdict_of(workspace_.verification());
   }

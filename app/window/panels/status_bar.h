@@ -28,6 +28,9 @@ class StatusBar : public QStatusBar {
   QToolButton* warnings_ = new QToolButton;
   QLabel* activity_ = new QLabel;
   QProgressBar* progress_ = new QProgressBar;
+  // Of the open file's compilation before this one, and of this one.
+  std::optional<ProgramSummary> earlier_;
+  std::optional<ProgramSummary> current_;
   QToolButton* cancel_ = new QToolButton;
 };
 

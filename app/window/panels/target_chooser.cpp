@@ -35,6 +35,8 @@ TargetChooser::TargetChooser(Workspace& workspace) : workspace_(workspace) {
   add(accelerator_, "accelerator", tr("Accelerator"));
   add(system_, "system_config", tr("System configuration"));
   add(memory_, "memory_mode", tr("Memory mode"));
+  add(goal_, "optimise", tr("What to optimise"));
+  goal_->addItems({"Performance", "Size"});
   setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
   setEnabled(false);
   connect(&workspace, &Workspace::compilation_changed, this, &TargetChooser::show_target);
@@ -56,6 +58,8 @@ void TargetChooser::show_target() {
   offer(*accelerator_, accelerators, std::string(session.accelerator().name));
   offer(*system_, ethosu::built_in_system_configs(session.accelerator()), session.memory_system().system_config);
   offer(*memory_, ethosu::built_in_memory_modes(session.accelerator()), session.memory_system().memory_mode);
+  goal_->setCurrentIndex(static_cast<int>(session.options().optimise));
+  goal_->setEnabled(!session.is_compiled_file());
   setEnabled(true);
   accelerator_->setEnabled(!session.is_compiled_file());
 }
@@ -82,6 +86,7 @@ void TargetChooser::choose() {
       is_same_family && mode != session.memory_system().memory_mode) {
     options.memory_mode = mode;
   }
+  options.optimise = static_cast<Options::Goal>(goal_->currentIndex());
   workspace_.compile_for(options);
   is_pending_ = true;
 }

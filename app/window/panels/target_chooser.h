@@ -6,7 +6,7 @@
 
 namespace npuscope::window {
 
-// The accelerator, the system and the memory mode. A choice compiles the model again.
+// The accelerator, the system, the memory mode and the goal. A choice compiles the model again.
 class TargetChooser : public QWidget {
   Q_OBJECT
 
@@ -21,6 +21,7 @@ class TargetChooser : public QWidget {
   QComboBox* accelerator_ = new QComboBox;
   QComboBox* system_ = new QComboBox;
   QComboBox* memory_ = new QComboBox;
+  QComboBox* goal_ = new QComboBox;
   bool is_pending_ = false;
 };
 
