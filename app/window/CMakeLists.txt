@@ -1,4 +1,4 @@
-find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport)
+find_package(Qt6 REQUIRED COMPONENTS Widgets PrintSupport Svg)
 find_package(QCustomPlotQt6 REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
@@ -8,6 +8,7 @@ set_target_properties(npuscope_window PROPERTIES AUTOMOC ON)
 target_include_directories(npuscope_window PUBLIC ${PROJECT_SOURCE_DIR}/app)
 target_link_libraries(npuscope_window PUBLIC npuscope::engine Qt6::Widgets npuscope_resources
                       PRIVATE QCustomPlotQt6::QCustomPlotQt6 Qt6::PrintSupport)
+target_link_libraries(npuscope_window INTERFACE $<LINK_ONLY:Qt6::Svg>)
 # Qt's `emit` macro would break the pass of that name.
 target_compile_definitions(npuscope_window PUBLIC QT_NO_EMIT)
 # The time goes in Qt and in the engine, not here.

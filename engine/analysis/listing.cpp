@@ -53,6 +53,8 @@ std::string plan_text(const Plan& plan) {
 
 }  // namespace
 
+std::string listing_of(const Plan& plan) { return plan_text(plan); }
+
 std::string listing_of(const Step& step) {
   if (step.program) {
     return text::print(step.program->module);

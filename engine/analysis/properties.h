@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,17 @@ struct Property {
   std::string value;
   std::vector<Property> parts;
 };
+
+// One part for each channel, up to some thousands; or just the value, if there is one channel.
+Property channels_property(std::string name, std::size_t count, const std::function<std::string(std::size_t)>& describe);
+
+// "1073741824 >> 31 = 0.5"
+std::string multiplier_text(const Multiplier& multiplier);
+
+// A long list gives only its length.
+std::string short_value_text(const Attribute& attribute);
+
+Property registers_property(const ethosu::Job& job);
 
 // Its type, with its name and quantisation as parts.
 Property tensor_property(std::string name, const Tensor& tensor);

@@ -180,6 +180,7 @@ class WindowTest : public QObject {
       driver.trigger("forward");
       QCOMPARE(driver.find<Canvas>("after").drawing().layout_failure, "");
     }
+    driver.press("fold");
     QCOMPARE(driver.nodes("after", Change::none).filter("tfl."), QStringList());
 
     driver.show_tab("Tables");

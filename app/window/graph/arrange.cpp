@@ -139,7 +139,8 @@ void arrange(Drawing& drawing, const Progress& progress) {
       progress.stop_if_asked();
       edge.path = route(drawing, edge, routed++ % lanes);
     }
-    drawing.bounds |= edge.path.controlPointRect();
+    edge.bounds = edge.path.controlPointRect().adjusted(-1, -1, 1, 1);
+    drawing.bounds |= edge.bounds;
   }
 }
 

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "window/widgets/colours.h"
+#include "window/graph/painting.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
@@ -15,48 +15,23 @@ namespace {
 
 constexpr double overview_width = 30;
 constexpr double margin = 14;
-constexpr double smallest_legible_zoom = 0.35;
 
-void paint_edge(QPainter& painter, const QPainterPath& path, const QColor& colour) {
-  painter.strokePath(path, QPen(colour, 1.2));
-  const QPointF tip = path.currentPosition();
-  QLineF back(tip, path.elementAt(path.elementCount() - 2));
-  back.setLength(7);
-  const QPointF across(back.dy() / 2, -back.dx() / 2);
-  painter.setPen(Qt::NoPen);
-  painter.setBrush(colour);
-  painter.drawPolygon(QPolygonF({tip, back.p2() + across, back.p2() - across}));
-}
-
-QString sign_of(Change change) {
-  switch (change) {
-    case Change::removed: return "−";
-    case Change::added: return "+";
-    default: return "~";
+QString tooltip_of(const Drawing::Node& node, const Marks::Node& mark) {
+  const OperationRef& named = node.folded.empty() ? node.operation : node.source;
+  QStringList lines{named ? to_qt(named->label()) : to_qt(printable(node.tensor->name))};
+  if (named && !named->note.empty()) {
+    lines << to_qt(named->note);
   }
-}
-
-QString tooltip_of(const Drawing::Node& node) {
-  QStringList lines{node.operation ? to_qt(node.operation->label()) : to_qt(printable(node.tensor->name))};
-  if (node.operation && !node.operation->note.empty()) {
-    lines << to_qt(node.operation->note);
+  if (mark.on_cpu != nullptr) {
+    lines << Canvas::tr("On the CPU: %1").arg(to_qt(mark.on_cpu->reason));
   }
-  if (node.operation && node.operation->stays_on_cpu) {
-    lines << Canvas::tr("On the CPU: %1").arg(to_qt(node.operation->stays_on_cpu->reason));
+  if (node.source) {
+    lines << (node.folded.empty() ? Canvas::tr("Double-click to fold.") : Canvas::tr("Double-click to open."));
   }
   return plain_tooltip(lines.join('\n'));
 }
 
 }  // namespace
-
-QColor colour_of(Change change) {
-  switch (change) {
-    case Change::removed: return colours::vermilion;
-    case Change::added: return colours::blue;
-    case Change::changed: return colours::yellow;
-    default: return colours::grey;
-  }
-}
 
 Canvas::Canvas(const char* object_name) {
   setObjectName(object_name);
@@ -65,18 +40,16 @@ Canvas::Canvas(const char* object_name) {
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Expanding);
 }
 
-void Canvas::show_drawing(DrawingRef drawing, std::map<int, Change> changes) {
-  drawing_ = std::move(drawing);
-  changes_ = std::move(changes);
-  selected_.reset();
-  anchor_.reset();
+void Canvas::show_drawing(DrawingRef drawing, Marks marks) {
+  marks_ = std::move(marks);
+  overview_ = {};
+  if (drawing != drawing_) {
+    drawing_ = std::move(drawing);
+    selected_.reset();
+    anchor_.reset();
+    branches_.clear();
+  }
   move_to(centre_);
-}
-
-Change Canvas::change_of(std::size_t node) const {
-  const OperationRef& operation = drawing_->nodes[node].operation;
-  const auto found = operation ? changes_.find(operation->id) : changes_.end();
-  return found == changes_.end() ? Change::none : found->second;
 }
 
 void Canvas::set_selected(std::optional<std::size_t> node) {
@@ -132,6 +105,11 @@ void Canvas::set_zoom(double zoom) {
   anchor_ ? go_to(*anchor_) : move_to(centre_);
 }
 
+void Canvas::user_zooms(double zoom) {
+  set_zoom(zoom);
+  Q_EMIT zoomed(zoom_);
+}
+
 void Canvas::fit() {
   const QSizeF size = drawing_->bounds.size() + QSizeF(2 * margin, 2 * margin);
   set_zoom(std::min({viewport().width() / size.width(), viewport().height() / size.height(), 1.0}));
@@ -140,7 +118,7 @@ void Canvas::fit() {
 std::optional<std::size_t> Canvas::node_at(const QPointF& pixel) const {
   const QPointF point = to_pixels().inverted().map(pixel);
   const auto found =
-      std::ranges::find_if(drawing_->nodes, [&](const Drawing::Node& node) { return node.box.contains(point); });
+      std::ranges::find_if(drawing_->nodes, [&](const Drawing::Node& node) { return node.box.contains(point) || (node.has_handle && node.handle().contains(point)); });
   if (found == drawing_->nodes.end() || !viewport().contains(pixel)) {
     return std::nullopt;
   }
@@ -151,108 +129,50 @@ void Canvas::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), palette().base());
   painter.save();
-  paint_graph(painter);
+  const GraphPainter graph{*drawing_, marks_, palette(), font(), selected_};
+  if (zoom_ < smallest_legible_zoom) {
+    graph.paint_outline(painter, to_pixels(), viewport(), true);
+  } else {
+    painter.setTransform(to_pixels());
+    graph.paint(painter, to_pixels().inverted().mapRect(viewport()).adjusted(-margin, -margin, margin, margin));
+  }
   painter.restore();
   paint_overview(painter);
 }
 
-void Canvas::paint_graph(QPainter& painter) const {
-  const bool is_detailed = zoom_ >= smallest_legible_zoom;
-  painter.setRenderHint(QPainter::Antialiasing, is_detailed);
-  painter.setTransform(to_pixels());
-  const QRectF visible = to_pixels().inverted().mapRect(viewport()).adjusted(-margin, -margin, margin, margin);
-  painter.setPen(QPen(colours::grey, 0));
-  for (const Drawing::Edge& edge : drawing_->edges) {
-    if (!edge.path.controlPointRect().adjusted(-1, -1, 1, 1).intersects(visible)) {
-      continue;
-    }
-    if (is_detailed) {
-      paint_edge(painter, edge.path,
-                 selected_ == edge.from || selected_ == edge.to ? palette().text().color() : colours::grey);
-    } else {
-      painter.drawPath(edge.path);
-    }
-  }
-  for (std::size_t node = 0; node < drawing_->nodes.size(); ++node) {
-    const QRectF& box = drawing_->nodes[node].box;
-    if (box.intersects(visible)) {
-      is_detailed ? paint_node(painter, node)
-                  : painter.fillRect(box, selected_ == node ? palette().text().color() : colour_of(change_of(node)));
-    }
-  }
-}
-
-void Canvas::paint_node(QPainter& painter, std::size_t index) const {
-  const Drawing::Node& node = drawing_->nodes[index];
-  const Change change = change_of(index);
-  const QColor paper = palette().base().color();
-  const QColor ink = palette().text().color();
-  const bool is_on_cpu = node.operation && node.operation->stays_on_cpu;
-  const double radius = node.operation ? 4 : 16;
-  if (selected_ == index) {
-    painter.setPen(QPen(ink, 2));
-    painter.setBrush(Qt::NoBrush);
-    painter.drawRoundedRect(node.box.adjusted(-4, -4, 4, 4), radius + 3, radius + 3);
-  }
-  const QColor plain = colours::tinted(paper, is_on_cpu ? colours::purple : ink, is_on_cpu ? 0.35F : 0.05F);
-  painter.setBrush(change == Change::none ? plain : colours::tinted(paper, colour_of(change), 0.25F));
-  painter.setPen(is_on_cpu ? QPen(colours::purple.darker(140), 2, Qt::DashLine)
-                           : QPen(colour_of(change).darker(115), 1.2));
-  painter.drawRoundedRect(node.box, radius, radius);
-
-  QFont bold = font();
-  bold.setBold(true);
-  QRectF line(node.box.topLeft() + QPointF(0, node_padding), QSizeF(node.box.width(), QFontMetricsF(font()).height()));
-  painter.setFont(bold);
-  if (change != Change::none) {
-    const QRectF badge(node.box.topLeft() - QPointF(7, 7), QSizeF(15, 15));
-    painter.setPen(Qt::NoPen);
-    painter.setBrush(colour_of(change));
-    painter.drawEllipse(badge);
-    painter.setPen(change == Change::changed ? Qt::black : Qt::white);
-    painter.drawText(badge, Qt::AlignCenter, sign_of(change));
-  }
-  painter.setPen(ink);
-  painter.drawText(line, Qt::AlignCenter, node.title);
-  painter.setFont(font());
-  line.translate(0, line.height());
-  painter.drawText(line, Qt::AlignCenter, node.type);
-  painter.setPen(colours::tinted(paper, ink, 0.72F));
-  painter.drawText(line.translated(0, line.height()), Qt::AlignCenter, node.caption);
-}
-
-void Canvas::paint_overview(QPainter& painter) const {
-  painter.fillRect(overview(), palette().alternateBase());
+void Canvas::paint_overview(QPainter& painter) {
   const QTransform shrink = to_overview();
-  // The changes go on top, since many nodes may share a pixel.
-  for (const bool changes : {false, true}) {
-    for (std::size_t node = 0; node < drawing_->nodes.size(); ++node) {
-      if (const Change change = change_of(node); (change != Change::none) == changes) {
-        QRectF mark = shrink.mapRect(drawing_->nodes[node].box);
-        mark.setSize(mark.size().expandedTo(changes ? QSizeF(4, 2) : QSizeF(2, 1)));
-        painter.fillRect(mark,
-                         changes ? colour_of(change) : colours::tinted(palette().base().color(), colours::grey, 0.5F));
-      }
-    }
+  if (const QSize size = (overview().size() * devicePixelRatioF()).toSize(); overview_.size() != size) {
+    overview_ = QPixmap(size);
+    overview_.setDevicePixelRatio(devicePixelRatioF());
+    overview_.fill(palette().alternateBase().color());
+    QPainter strip(&overview_);
+    strip.translate(-overview().topLeft());
+    GraphPainter{*drawing_, marks_, palette(), font()}.paint_outline(strip, shrink, overview(), false);
   }
+  painter.drawPixmap(overview().topLeft(), overview_);
   const QRectF seen = shrink.mapRect(to_pixels().inverted().mapRect(viewport()));
   painter.setPen(palette().text().color());
   painter.drawRect(seen & overview().adjusted(1, 1, -2, -2));
 }
 
 bool Canvas::event(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) {
+    overview_ = {};
+  }
   if (event->type() != QEvent::ToolTip) {
     return QWidget::event(event);
   }
   const auto* help = static_cast<QHelpEvent*>(event);
   const std::optional<std::size_t> node = node_at(help->pos());
-  QToolTip::showText(help->globalPos(), node ? tooltip_of(drawing_->nodes[*node]) : QString(), this);
+  QToolTip::showText(help->globalPos(), node ? tooltip_of(drawing_->nodes[*node], marks_.nodes[*node]) : QString(), this);
   return true;
 }
 
 void Canvas::resizeEvent(QResizeEvent* /*event*/) { set_zoom(zoom_); }
 
 void Canvas::mousePressEvent(QMouseEvent* event) {
+  is_second_click_ = false;
   pressed_at_ = dragged_to_ = event->position();
   mouseMoveEvent(event);
 }
@@ -267,8 +187,26 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
 
 void Canvas::mouseReleaseEvent(QMouseEvent* event) {
   const std::optional<std::size_t> node = node_at(event->position());
-  if (node && (event->position() - pressed_at_).manhattanLength() < QApplication::startDragDistance()) {
+  if (!node || is_second_click_ ||
+      (event->position() - pressed_at_).manhattanLength() >= QApplication::startDragDistance()) {
+    return;
+  }
+  const Drawing::Node& clicked = drawing_->nodes[*node];
+  if (clicked.has_handle && to_pixels().mapRect(clicked.handle()).contains(event->position())) {
+    Q_EMIT fold_toggled(*node);
+  } else {
     Q_EMIT node_chosen(*node);
+  }
+}
+
+void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
+  mousePressEvent(event);
+  is_second_click_ = true;
+  const std::optional<std::size_t> node = node_at(event->position());
+  // On the handle, the first click has done it.
+  if (node && drawing_->nodes[*node].source &&
+      !to_pixels().mapRect(drawing_->nodes[*node].handle()).contains(event->position())) {
+    Q_EMIT fold_toggled(*node);
   }
 }
 
@@ -280,19 +218,60 @@ void Canvas::wheelEvent(QWheelEvent* event) {
     return;
   }
   const QPointF under_pointer = to_pixels().inverted().map(event->position());
-  set_zoom(zoom_ * std::pow(1.0018, event->angleDelta().y()));
-  Q_EMIT zoomed(zoom_);
+  user_zooms(zoom_ * std::pow(1.0018, event->angleDelta().y()));
   user_pans_by(under_pointer - to_pixels().inverted().map(event->position()));
 }
 
+std::vector<std::size_t> Canvas::neighbours(std::size_t node, bool below) const {
+  std::vector<std::size_t> found;
+  for (const Drawing::Edge& edge : drawing_->edges) {
+    if ((below ? edge.from : edge.to) == node) {
+      found.push_back(below ? edge.to : edge.from);
+    }
+  }
+  std::ranges::stable_sort(found, {}, [&](std::size_t other) { return drawing_->nodes[other].box.center().x(); });
+  return found;
+}
+
+void Canvas::follow_edge(std::size_t from, bool downwards) {
+  if (std::vector<std::size_t> next = neighbours(from, downwards); !next.empty()) {
+    branches_ = std::move(next);
+    Q_EMIT node_chosen(std::ranges::min(branches_, {}, [&](std::size_t node) {
+      return QLineF(drawing_->nodes[from].box.center(), drawing_->nodes[node].box.center()).length();
+    }));
+  }
+}
+
+void Canvas::change_branch(std::size_t from, bool rightwards) {
+  if (std::ranges::count(branches_, from) == 0) {
+    const std::vector<std::size_t> above = neighbours(from, false);
+    branches_ = above.empty() ? std::vector{from} : neighbours(above.front(), true);
+  }
+  const std::size_t place = std::ranges::find(branches_, from) - branches_.begin();
+  Q_EMIT node_chosen(branches_[(place + (rightwards ? 1 : branches_.size() - 1)) % branches_.size()]);
+}
+
 void Canvas::keyPressEvent(QKeyEvent* event) {
-  if ((event->key() != Qt::Key_Up && event->key() != Qt::Key_Down) || drawing_->nodes.empty()) {
+  const int key = event->key();
+  const bool is_arrow = key == Qt::Key_Up || key == Qt::Key_Down || key == Qt::Key_Left || key == Qt::Key_Right;
+  const bool has_nodes = !drawing_->nodes.empty();
+  if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
+    user_zooms(key == Qt::Key_Minus ? zoom_ / zoom_step : zoom_ * zoom_step);
+  } else if (key == Qt::Key_0) {
+    user_zooms(1);
+  } else if (key == Qt::Key_PageUp || key == Qt::Key_PageDown) {
+    user_pans_by({0, (key == Qt::Key_PageUp ? -0.8 : 0.8) * height() / zoom_});
+  } else if (has_nodes && (key == Qt::Key_Home || key == Qt::Key_End || (is_arrow && !selected_))) {
+    Q_EMIT node_chosen(key == Qt::Key_End ? drawing_->nodes.size() - 1 : 0);
+  } else if (selected_ && (key == Qt::Key_Up || key == Qt::Key_Down)) {
+    follow_edge(*selected_, key == Qt::Key_Down);
+  } else if (selected_ && is_arrow) {
+    change_branch(*selected_, key == Qt::Key_Right);
+  } else if (selected_ && drawing_->nodes[*selected_].source &&
+             (key == Qt::Key_Return || key == Qt::Key_Enter || key == Qt::Key_Space)) {
+    Q_EMIT fold_toggled(*selected_);
+  } else {
     QWidget::keyPressEvent(event);
-  } else if (!selected_) {
-    Q_EMIT node_chosen(0);
-  } else if (const std::size_t next = event->key() == Qt::Key_Up ? *selected_ - 1 : *selected_ + 1;
-             next < drawing_->nodes.size()) {
-    Q_EMIT node_chosen(next);
   }
 }
 

@@ -5,7 +5,9 @@
 #include <QBoxLayout>
 #include <QHeaderView>
 
+#include "analysis/lineage.h"
 #include "base/text.h"
+#include "window/panels/weight_histogram.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
@@ -13,6 +15,10 @@ namespace {
 
 constexpr int most_opened_parts = 40;
 constexpr int most_opened_channels = 4;
+constexpr std::size_t most_eager_parts = 64;
+constexpr std::size_t most_links = 200;
+
+QString reading_constants() { return Inspector::tr("Reading constants"); }
 
 QTreeWidgetItem* add_item(QTreeWidgetItem* parent, const QString& name, const QString& value) {
   auto* item = new QTreeWidgetItem(parent, {name, value});
@@ -21,31 +27,35 @@ QTreeWidgetItem* add_item(QTreeWidgetItem* parent, const QString& name, const QS
   return item;
 }
 
-void add_property(QTreeWidgetItem* parent, const Property& property) {
-  QTreeWidgetItem* item = add_item(parent, to_qt(property.name), to_qt(property.value));
-  for (const Property& part : property.parts) {
-    add_property(item, part);
+// The user's own operators, whose work this does. Those of a compiled file are known only once its source is given.
+Operations sources_of(const Operation& operation, const Compilation& model) {
+  if (model.flow) {
+    return model.labels.empty() ? Operations() : model.labels.at(operation.id).operations;
   }
-  const bool is_by_channel = !property.parts.empty() && property.parts.front().name == "0";
-  item->setExpanded(item->childCount() <= (is_by_channel ? most_opened_channels : most_opened_parts));
+  Operations sources;
+  std::ranges::copy_if(model.graph(0).operations, std::back_inserter(sources),
+                       [&](const OperationRef& source) { return std::ranges::count(operation.origins, source->id) > 0; });
+  return sources;
 }
 
-// The user's own operators, whose work this does.
-QString sources_of(const Operation& operation, const Graph& imported) {
+QString purpose_of(const Operation& operation, const Compilation& model) {
   QStringList labels;
-  for (const OperationRef& source : imported.operations) {
-    if (std::ranges::count(operation.origins, source->id) > 0) {
-      labels << to_qt(source->label());
-    }
+  for (const OperationRef& source : sources_of(operation, model)) {
+    labels << to_qt(source->label());
   }
   return labels.empty() ? QString() : Inspector::tr("For %1").arg(labels.join(", "));
+}
+
+// Null unless it is a layer of a compiled file, and runs on the NPU.
+const Layer* layer_of(const Operation& operation, const Compilation& model) {
+  return model.flow && operation.op.as<RecoveredOperator>() != nullptr ? &model.flow->layers.at(operation.id) : nullptr;
 }
 
 std::vector<Property> model_properties(const Compilation& model) {
   const Graph& graph = model.graph(0);
   const ethosu::MemorySystem& memory = model.session.memory_system();
   std::vector<Property> properties{
-      {"Operators", std::to_string(graph.operations.size())},
+      {model.flow ? "Layers" : "Operators", std::to_string(graph.operations.size())},
       {"Target",
        std::string(model.session.accelerator().name),
        {{"system", printable(memory.system_config)}, {"memory", printable(memory.memory_mode)}}}};
@@ -61,7 +71,7 @@ std::vector<Property> model_properties(const Compilation& model) {
 }  // namespace
 
 Inspector::Inspector(Workspace& workspace)
-    : workspace_(workspace), title_(plain_label("inspected")), remark_(plain_label("remark")) {
+    : workspace_(workspace), title_(plain_label("inspected")), remark_(plain_label("remark")), histogram_(new WeightHistogram) {
   QFont bold = font();
   bold.setBold(true);
   title_->setFont(bold);
@@ -75,53 +85,139 @@ Inspector::Inspector(Workspace& workspace)
   column->addWidget(title_);
   column->addWidget(remark_);
   column->addWidget(tree_, 1);
-  for (const auto signal : {&Workspace::compilation_changed, &Workspace::step_changed, &Workspace::selection_changed}) {
-    connect(&workspace, signal, this, &Inspector::fill);
+  column->addWidget(constants_);
+  column->addWidget(histogram_);
+  constants_->setObjectName("histogram_of");
+  constants_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+  show_histograms({});
+  connect(constants_, &QComboBox::activated, this, [this](int index) { histogram_->show_histogram(histograms_[index]); });
+  connect(&workspace, &Workspace::compilation_changed, this, &Inspector::fill);
+  for (const auto signal : {&Workspace::step_changed, &Workspace::selection_changed}) {
+    connect(&workspace, signal, this, [this] {
+      if (shown_ != workspace_.selection()) {
+        fill();
+      }
+    });
   }
-  connect(tree_, &QTreeWidget::itemClicked, this, [this](const QTreeWidgetItem* item) {
+  connect(tree_, &QTreeWidget::itemExpanded, this, [this](QTreeWidgetItem* item) {
+    if (const auto parts = unopened_.extract(item)) {
+      QList<QTreeWidgetItem*> rows;
+      for (const Property& part : parts.mapped()) {
+        rows << add_item(nullptr, to_qt(part.name), to_qt(part.value));
+      }
+      item->addChildren(rows);
+    }
+  });
+  const auto follow_link = [this](const QTreeWidgetItem* item) {
     if (const auto link = links_.find(item); link != links_.end()) {
       // Later, since following the link deletes the item that Qt is still handling.
       QMetaObject::invokeMethod(
           this, [this, operation = link->second] { workspace_.reveal(operation); }, Qt::QueuedConnection);
     }
-  });
+  };
+  connect(tree_, &QTreeWidget::itemClicked, this, follow_link);
+  connect(tree_, &QTreeWidget::itemActivated, this, follow_link);
 }
 
 void Inspector::fill() {
   const Compilation& model = *workspace_.compilation();
-  const Selection& selection = workspace_.selection();
+  shown_ = workspace_.selection();
+  workspace_.background().abandon(reading_constants());
   links_.clear();
+  unopened_.clear();
   tree_->clear();
-  QString title = tr("The model");
-  QString remark = tr("Select an operation or a command to inspect it.");
-  const TimelineEntry* entry = selection.command ? &model.timeline.entries[*selection.command] : nullptr;
-  if (entry != nullptr && entry->job) {
-    title = to_qt(entry->title);
-    remark = entry->operation ? sources_of(*entry->operation, model.graph(0)) : QString();
-    add(command_properties(*entry));
-    if (entry->operation) {
-      add_relatives(tr("Came from"), Relatives{model.stages().size() - 1, {entry->operation}});
-    }
-  } else if (const OperationRef& operation = selection.operation) {
-    title = QString("#%1 ").arg(operation->id) + to_qt(printable(operation->op.title()));
-    const std::optional<Refusal>& refusal = operation->stays_on_cpu;
-    remark = refusal ? to_qt(fmt::format("On the CPU: {} [{}]. {}", refusal->reason, refusal->rule, refusal->remedy))
-                     : to_qt(operation->note);
-    add_relatives(tr("Came from"), came_from(model.stages(), *operation));
-    add_relatives(tr("Became"), became(model.stages(), *operation));
-    add(operation_properties(*operation));
-  } else if (selection.tensor) {
-    title = tr("Tensor #%1").arg(selection.tensor->id);
-    remark.clear();
-    add({tensor_property("Type", *selection.tensor)});
+  show_histograms({});
+  if (shown_.command && model.timeline.entries[*shown_.command].job) {
+    show_command(model.timeline.entries[*shown_.command]);
+  } else if (shown_.operation) {
+    show_operation(shown_.operation);
+  } else if (shown_.tensor) {
+    show_heading(tr("Tensor #%1").arg(shown_.tensor->id), {});
+    add({tensor_property("Type", *shown_.tensor)});
   } else {
+    show_heading(tr("The model"), tr("Select an operation or a command to inspect it."));
     add(model_properties(model));
   }
+  fit_names();
+}
+
+void Inspector::fit_names() {
+  tree_->resizeColumnToContents(0);
+  tree_->setColumnWidth(0, std::min(tree_->columnWidth(0), std::max(width(), 280) * 2 / 5));
+}
+
+void Inspector::show_heading(const QString& title, const QString& remark) {
   title_->setText(title);
   remark_->setText(remark);
   remark_->setVisible(!remark.isEmpty());
-  tree_->resizeColumnToContents(0);
-  tree_->setColumnWidth(0, std::min(tree_->columnWidth(0), tree_->width() / 2));
+}
+
+void Inspector::show_command(const TimelineEntry& entry) {
+  show_heading(to_qt(entry.title), entry.operation ? purpose_of(*entry.operation, *workspace_.compilation()) : QString());
+  if (entry.operation) {
+    add_link(tree_->invisibleRootItem(), tr("Part of"), entry.operation);
+  }
+  add(command_properties(entry));
+}
+
+void Inspector::show_operation(const OperationRef& operation) {
+  const Compilation& model = *workspace_.compilation();
+  const std::span<const Stage> stages = model.stages();
+  const std::optional<Refusal>& own = operation->stays_on_cpu;
+  const Refusal* refusal = own ? &*own : nullptr;
+  if (!model.flow) {  // The ids of a recovered graph are its own.
+    refusal = refusal_of(stages, *operation);
+  }
+  QString remark = model.flow ? purpose_of(*operation, model) : to_qt(operation->note);
+  if (refusal != nullptr) {
+    remark = to_qt(fmt::format("On the CPU: {} [{}]. {}", refusal->reason, refusal->rule, refusal->remedy));
+  }
+  show_heading(QString("#%1 ").arg(operation->id) + to_qt(printable(operation->op.title())), remark);
+  add_sources(*operation);
+  add_relatives(tr("Came from"), ancestors(stages, *operation));
+  add_relatives(tr("Became"), descendants(stages, *operation));
+  add(operation_properties(*operation));
+  if (const Layer* layer = layer_of(*operation, model)) {
+    add(layer_properties(*model.flow, *layer));
+  }
+  read_constants(operation);
+}
+
+void Inspector::read_constants(const OperationRef& operation) {
+  const CompilationRef& model = workspace_.compilation();
+  const Layer* layer = layer_of(*operation, *model);
+  if (layer == nullptr && !has_large_constant(*operation)) {
+    return;
+  }
+  const auto work = [this, model, operation, layer](const Progress&) {
+    const auto constants = std::make_shared<DecodedConstants>(
+        layer != nullptr ? decoded_constants(*model->flow, *layer) : DecodedConstants{{}, constant_histograms(*operation)});
+    return [this, constants] {
+      // Above the registers, which are many.
+      int row = std::max(tree_->topLevelItemCount() - 1, 0);
+      for (const Property& property : constants->properties) {
+        add_property(tree_->invisibleRootItem(), property);
+        const bool is_open = tree_->topLevelItem(tree_->topLevelItemCount() - 1)->isExpanded();
+        tree_->insertTopLevelItem(row, tree_->takeTopLevelItem(tree_->topLevelItemCount() - 1));
+        tree_->topLevelItem(row++)->setExpanded(is_open);
+      }
+      show_histograms(std::move(constants->histograms));
+    };
+  };
+  workspace_.background().start(reading_constants(), work, [this](const QString& why) {
+    add_item(tree_->invisibleRootItem(), tr("Constants"), tr("not read: %1").arg(why));
+  });
+}
+
+void Inspector::show_histograms(std::vector<ConstantHistogram> histograms) {
+  histograms_ = std::move(histograms);
+  constants_->clear();
+  for (const ConstantHistogram& histogram : histograms_) {
+    constants_->addItem(to_qt(histogram.name));
+  }
+  constants_->setVisible(!histograms_.empty());
+  histogram_->setVisible(!histograms_.empty());
+  histogram_->show_histogram(histograms_.empty() ? ConstantHistogram() : histograms_.front());
 }
 
 void Inspector::add(const std::vector<Property>& properties) {
@@ -130,24 +226,60 @@ void Inspector::add(const std::vector<Property>& properties) {
   }
 }
 
-void Inspector::add_relatives(const QString& title, const std::optional<Relatives>& relatives) {
-  if (!relatives) {
+void Inspector::add_property(QTreeWidgetItem* parent, const Property& property) {
+  QTreeWidgetItem* item = add_item(parent, to_qt(property.name), to_qt(property.value));
+  const bool is_by_channel = !property.parts.empty() && property.parts.front().name == "0";
+  if (is_by_channel && property.parts.size() > most_eager_parts) {
+    item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
+    unopened_[item] = property.parts;
     return;
   }
-  const QString pass = to_qt(workspace_.compilation()->stages()[relatives->stage].pass);
-  QTreeWidgetItem* group =
-      add_item(tree_->invisibleRootItem(), title,
-               relatives->promise.is_exact() ? tr("in %1").arg(pass)
-                                             : tr("in %1, within %2").arg(pass).arg(relatives->promise.steps));
+  for (const Property& part : property.parts) {
+    add_property(item, part);
+  }
+  if (item->childCount() > 0) {
+    item->setExpanded(item->childCount() <= (is_by_channel ? most_opened_channels : most_opened_parts));
+  }
+}
+
+void Inspector::add_link(QTreeWidgetItem* parent, const QString& name, const OperationRef& operation) {
+  QTreeWidgetItem* item = add_item(parent, name, to_qt(printable(operation->op.title())));
+  item->setToolTip(1, plain_tooltip(tr("Go to %1").arg(to_qt(operation->label()))));
   QFont underlined = font();
   underlined.setUnderline(true);
-  for (const OperationRef& operation : relatives->operations) {
-    QTreeWidgetItem* item = add_item(group, QString("#%1").arg(operation->id), to_qt(printable(operation->op.title())));
-    item->setForeground(1, palette().link());
-    item->setFont(1, underlined);
-    links_[item] = operation;
+  item->setFont(1, underlined);
+  links_[item] = operation;
+}
+
+void Inspector::add_sources(const Operation& operation) {
+  const Compilation& model = *workspace_.compilation();
+  for (const OperationRef& source : sources_of(operation, model)) {
+    if (model.flow) {
+      add_item(tree_->invisibleRootItem(), tr("Source #%1").arg(source->id), to_qt(printable(source->op.title())));
+    } else if (source.get() != &operation) {
+      add_link(tree_->invisibleRootItem(), tr("Source #%1").arg(source->id), source);
+    }
   }
-  group->setExpanded(group->childCount() <= most_opened_channels);
+}
+
+void Inspector::add_relatives(const QString& title, const std::vector<Relatives>& line) {
+  for (const Relatives& relatives : line) {
+    QString where = tr("in %1").arg(to_qt(workspace_.compilation()->stages()[relatives.stage].pass));
+    if (relatives.operations.empty()) {
+      where = tr("nothing, %1").arg(where);
+    } else if (!relatives.promise.is_exact()) {
+      where += tr(", within %1").arg(to_qt(count_of(relatives.promise.steps, "step")));
+    }
+    QTreeWidgetItem* group = add_item(tree_->invisibleRootItem(), title, where);
+    const std::size_t count = relatives.operations.size();
+    for (const OperationRef& operation : std::span(relatives.operations).last(std::min(count, most_links))) {
+      add_link(group, QString("#%1").arg(operation->id), operation);
+    }
+    if (count > most_links) {
+      add_item(group, "…", tr("and %1 before these").arg(count - most_links));
+    }
+    group->setExpanded(group->childCount() <= most_opened_channels);
+  }
 }
 
 }  // namespace npuscope::window
