@@ -117,6 +117,17 @@ class ValuesTest : public QObject {
     CHECK_CONTAINS(driver.label("trace_heading"), "no operation computes it");
   }
 
+  void folds_a_long_vector() {
+    Driver driver;
+    open_values(driver, "%x = input : i8[1,12] scale 1\n%y = tfl.relu %x\noutput %y");
+    driver.choose_file("load_inputs", write_npy("twelve.npy", {12}, {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}));
+    QCOMPARE(driver.rows("elements").size(), 2);
+    driver.click_row("elements", 1, 1);
+    CHECK_CONTAINS(driver.label("trace_heading"), "Element [0,11] is 11");
+    driver.click_row("elements", 1, 5);
+    CHECK_CONTAINS(driver.label("trace_heading"), "Click an element");
+  }
+
   void carries_state_through_frames() {
     Driver driver;
     open_values(driver, running_sum);

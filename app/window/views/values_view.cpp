@@ -15,6 +15,7 @@
 #include "analysis/provenance.h"
 #include "analysis/real_values.h"
 #include "analysis/runnable.h"
+#include "base/bytes.h"
 #include "window/views/values/charts.h"
 #include "window/views/values/input_bar.h"
 #include "window/views/values/tensor_list.h"
@@ -44,30 +45,45 @@ std::optional<Position> position_before(const Position& position) {
   return position.step == 0 ? std::nullopt : std::optional(Position{position.step - 1});
 }
 
-std::int64_t columns_of(const Shape& shape) { return shape.empty() ? 1 : std::max<std::int64_t>(shape.back(), 1); }
+// A long vector is folded into rows of this many.
+constexpr std::int64_t folded_columns = 10;
 
-// Each row is one run of the last axis.
+bool is_folded(const Shape& shape) {
+  return !shape.empty() && shape.back() > folded_columns && shape.back() == element_count(shape);
+}
+
+std::int64_t columns_of(const Shape& shape) {
+  return is_folded(shape) ? folded_columns : std::max<std::int64_t>(shape.empty() ? 1 : shape.back(), 1);
+}
+
+// Unless it is folded, each row is one run of the last axis.
 Grid::Content grid_of(const std::shared_ptr<const Series>& series, const Shape& shape, int digits, bool is_difference,
                       const QColor& paper) {
   const std::int64_t columns = columns_of(shape);
-  const Shape leading(shape.begin(), shape.end() - (shape.empty() ? 0 : 1));
+  const std::int64_t size = std::ssize(series->values);
+  const bool folded = is_folded(shape);
+  const auto cell = [=](int row, int column) {
+    const std::int64_t index = row * columns + column;
+    return index < size ? QString::number(series->values[index], 'g', digits) : QString();
+  };
+  const auto row_title = [=](int row) {
+    const QString first = to_qt(shape_text(coordinates_of(row * columns, shape)));
+    return folded || shape.empty() ? first : first.chopped(2) + "·]";
+  };
   const auto fill = [=](int row, int column) {
-    const double value = series->values[row * columns + column];
+    const std::int64_t index = row * columns + column;
+    const double value = index < size ? series->values[index] : NAN;
     const double share = is_difference ? std::abs(value) / std::max(-series->lowest, series->highest)
                                        : (value - series->lowest) / (series->highest - series->lowest);
     return colours::tinted(paper, is_difference && value > 0 ? colours::orange : colours::sky,
                            std::isfinite(share) ? 0.6F * static_cast<float>(share) : 0);
   };
-  return {
-      .rows = static_cast<int>(std::ssize(series->values) / columns),
-      .columns = static_cast<int>(columns),
-      .cell = [=](int row, int column) { return QString::number(series->values[row * columns + column], 'g', digits); },
-      .column_title = [](int column) { return QString::number(column); },
-      .row_title =
-          [leading](int row) {
-            return to_qt(shape_text(coordinates_of(row, leading))).chopped(1) + (leading.empty() ? "·]" : ",·]");
-          },
-      .fill = fill};
+  return {.rows = static_cast<int>(divide_up(size, columns)),
+          .columns = static_cast<int>(columns),
+          .cell = cell,
+          .column_title = [folded](int column) { return (folded ? "+" : "") + QString::number(column); },
+          .row_title = row_title,
+          .fill = fill};
 }
 
 std::string range_text(const Sheet& sheet) {
@@ -78,6 +94,9 @@ std::string range_text(const Sheet& sheet) {
     const auto size = std::ssize(values.stored.values);
     text += fmt::format("; {} of {} are saturated ({} low, {} high)", values.at_lowest + values.at_highest, size,
                         values.at_lowest, values.at_highest);
+    if (values.at_lowest > 0 && has_scale(sheet.type) && values.real.lowest == 0) {
+      text += ", but the low end is a real 0, as after a ReLU";
+    }
   }
   return text + ".";
 }
@@ -185,7 +204,7 @@ void ValuesView::connect_controls() {
   heat_map_->on_click = [this](std::int64_t index) { choose_element(index); };
   trace_->on_follow = [this](const TensorRef& tensor, std::int64_t index) {
     const OperationRef producer = values::producer_of(*listed_graph_, tensor);
-    workspace().select({producer ? producer : listed_operation_, tensor});
+    workspace().select({producer ? producer : values::producer_of(*listed_graph_, tensor_), tensor});
     element_ = index;
   };
   input_bar_->on_reset = [this] {
@@ -281,7 +300,7 @@ void ValuesView::advance() {
     simulate(position);
     return;
   }
-  if (!requested_ || *requested_ != request) {
+  if (!requested_ || *requested_ != request || (!sheet_ && !workspace().background().is_running(comparing()))) {
     prepare(request);
   }
   if (before && !request.previous) {
@@ -414,7 +433,7 @@ void ValuesView::draw_element() {
   const bool had_steps = trace_->has_steps();
   trace_->show_element(sheet_.get(), index);
   if (trace_->has_steps() != had_steps) {
-    const int wanted = had_steps ? 0 : std::min(13 * fontMetrics().lineSpacing(), splitter_->height() * 11 / 20);
+    const int wanted = had_steps ? 0 : std::min(15 * fontMetrics().lineSpacing(), splitter_->height() * 11 / 20);
     splitter_->setSizes({splitter_->height() - wanted, std::max(wanted, 1)});
   }
   heat_map_->mark(index);

@@ -34,7 +34,7 @@ struct ElementTrace {
 
 // Slow to make, and quick to call. It owns all that it needs.
 struct Tracer {
-  Tensors operands;  // as the terms number them; null for a number in a register
+  Tensors operands;  // as the terms number them; null for a constant of a command stream
   std::function<ElementTrace(std::int64_t index)> trace;
 };
 

@@ -4,6 +4,8 @@
 #include "analysis/layer_constants.h"
 #include "analysis/trace/steps.h"
 #include "base/error.h"
+#include "ethosu/feature_map.h"
+#include "ethosu/memory.h"
 #include "kernels/movement.h"
 #include "numerics/sigmoid16.h"
 #include "operators/npu/kernel.h"
@@ -198,6 +200,16 @@ Array part_read(const Array& operand, const Shape& read) {
   return kernels::slice(operand, {0, 0, 0, 0}, {1, 1, 1, 1}, read);
 }
 
+ArrayRef constant_map(const EmbeddedStream& stream, const ethosu::MapUse& use) {
+  const ethosu::Memory constants(ByteView(stream.constants->bytes));
+  Array array{use.type, shape_of(use.extent)};
+  for (const ethosu::ByteRange& range : element_ranges(use)) {
+    const ByteView bytes = constants.view(range.address, range.length);
+    array.bytes.insert(array.bytes.end(), bytes.begin(), bytes.end());
+  }
+  return share(std::move(array));
+}
+
 void add_constants(KernelCall& call, const Dataflow& flow, const Layer& layer) {
   if (call.arithmetic.reads_scale_records()) {
     const std::optional<LayerWeights> constants = weights_of(flow, layer);
@@ -254,13 +266,19 @@ Tracer tracer_of(const Dataflow& flow, std::size_t position, const ValueOf& valu
   }
   require<Unsupported>(!layer.pieces.empty(), "it only gathers what other layers wrote");
   const ethosu::Kernel& kernel = flow.kernel(layer, layer.pieces.front());
-  Tensors operands;
-  for (const Tensors& there : layer.operands) {
-    require<Unsupported>(there.size() == 1, not_whole);
-    operands.push_back(there.front());
+  const std::vector<ethosu::MapUse> uses = inputs_of(kernel);
+  Tensors operands(2);
+  std::vector<ArrayRef> read_values;
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (uses[i].map.region == ethosu::constants_region) {
+      read_values.push_back(constant_map(flow.streams[*layer.stream], uses[i]));
+      continue;
+    }
+    require<Unsupported>(i < layer.operands.size() && layer.operands[i].size() == 1, not_whole);
+    operands[i] = layer.operands[i].front();
+    read_values.push_back(value_of(*operands[i]));
   }
-  require<Unsupported>(operands.size() == (kernel.input2 && !kernel.input2->scalar ? 2 : 1), not_whole);
-  const ArrayRef input = value_of(*operands[0]);
+  const ArrayRef& input = read_values.front();
   const ethosu::Arithmetic arithmetic = whole_arithmetic(flow, layer, input->shape);
   const Shape output = shape_of(layer.extent);
   const Array read = part_read(*input, shape_of(arithmetic.input_extent(layer.extent, kernel.input_depth)));
@@ -273,12 +291,11 @@ Tracer tracer_of(const Dataflow& flow, std::size_t position, const ValueOf& valu
     const Shape shape{1, second->broadcast_y ? 1 : output[1], second->broadcast_x ? 1 : output[2],
                       second->broadcast_c ? 1 : output[3]};
     const Array values =
-        second->scalar ? Array::filled(DataType::i32, {1, 1, 1, 1}, *second->scalar) : *value_of(*operands[1]);
+        second->scalar ? Array::filled(DataType::i32, {1, 1, 1, 1}, *second->scalar) : *read_values.at(1);
     require<Unsupported>(second->scalar || values.size() == element_count(shape), not_whole);
     const Array shaped = second->scalar ? values : part_read(values, shape);
     call.second = Operand::of(shaped, arithmetic.input2_zero);
     all.input2 = kernels::broadcast_to(shaped, output).as<std::int32_t>();
-    operands.resize(2);
   }
   require<Unsupported>(
       compute(arithmetic, std::move(all), layer.extent) == value_of(*operation.output())->as<std::int32_t>(),

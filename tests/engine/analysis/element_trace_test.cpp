@@ -104,7 +104,8 @@ TEST(ElementTrace, FollowsTheLayersOfACompiledFile) {
   const Dataflow flow = recover_dataflow(file);
   const auto followed = follow_all(flow.graph, values_at(file, flow, {random_inputs(file.main(), 3)}), &flow);
   EXPECT_THAT(followed, ::testing::Contains(::testing::StartsWith("CONV 3×3")));
-  EXPECT_GT(2 * followed.size(), flow.layers.size());
+  EXPECT_THAT(followed, ::testing::Contains(::testing::StartsWith("SHR")));
+  EXPECT_GT(4 * followed.size(), 3 * flow.layers.size());
 }
 
 TEST(TensorValues, CountsSaturationAndDifferences) {

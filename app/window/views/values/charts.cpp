@@ -49,10 +49,16 @@ HeatMap::HeatMap() {
 
 void HeatMap::show_plane(std::shared_ptr<const Series> series, const Planes& planes, std::int64_t plane,
                          bool is_difference) {
+  if (series == series_ && plane == plane_) {
+    return;
+  }
   series_ = series && !series->values.empty() ? std::move(series) : nullptr;
   planes_ = planes;
   plane_ = plane;
   is_difference_ = is_difference;
+  if (series_) {
+    range_ = range_of_plane();
+  }
   image_ = {};
   update();
 }
@@ -82,10 +88,21 @@ QRectF HeatMap::cell(std::int64_t row, std::int64_t column) const {
           down};
 }
 
-std::pair<double, double> HeatMap::range() const {
-  const double farthest = std::max(-series_->lowest, series_->highest);
-  return is_difference_ ? std::pair(farthest == 0 ? -1 : -farthest, farthest == 0 ? 1 : farthest)
-                        : std::pair(series_->lowest, series_->highest);
+std::pair<double, double> HeatMap::range_of_plane() const {
+  double low = series_->lowest;
+  double high = series_->highest;
+  if (planes_.count > 1) {
+    std::swap(low, high);
+    const double* values = &series_->values[planes_.index(plane_, 0, 0)];
+    for (std::int64_t pixel = 0; pixel < planes_.rows * planes_.columns; ++pixel) {
+      if (const double value = values[pixel * planes_.channels]; std::isfinite(value)) {
+        low = std::min(low, value);
+        high = std::max(high, value);
+      }
+    }
+  }
+  const double farthest = low == 0 && high == 0 ? 1 : std::max(-low, high);
+  return is_difference_ ? std::pair(-farthest, farthest) : std::pair(low, high);
 }
 
 QColor HeatMap::colour_of(double share) const {
@@ -97,7 +114,7 @@ QColor HeatMap::colour_of(double share) const {
 }
 
 QImage HeatMap::image_of(QSize size) const {
-  const auto [low, high] = range();
+  const auto [low, high] = range_;
   std::vector<QRgb> shade_colours(shades);
   for (int shade = 0; shade < shades; ++shade) {
     shade_colours[shade] = colour_of(shade / (shades - 1.0)).rgb();
@@ -125,7 +142,7 @@ QImage HeatMap::image_of(QSize size) const {
 void HeatMap::paint_key(QPainter& painter) const {
   const QRectF key(area().right() + 10, area().top(), 12, area().height());
   QLinearGradient gradient(key.bottomLeft(), key.topLeft());
-  const auto [low, high] = range();
+  const auto [low, high] = range_;
   for (const double share : {0.0, 0.5, 1.0}) {
     gradient.setColorAt(share, colour_of(share));
     put(painter, {key.right() + 4, key.bottom() - share * key.height()}, Qt::AlignLeft | Qt::AlignVCenter,

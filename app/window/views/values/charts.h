@@ -28,7 +28,7 @@ class HeatMap : public QWidget {
 
  private:
   [[nodiscard]] QRectF area() const;
-  [[nodiscard]] std::pair<double, double> range() const;
+  [[nodiscard]] std::pair<double, double> range_of_plane() const;
   [[nodiscard]] QColor colour_of(double share) const;
   [[nodiscard]] QImage image_of(QSize size) const;
   void paint_key(QPainter& painter) const;
@@ -37,6 +37,7 @@ class HeatMap : public QWidget {
   Planes planes_;
   std::int64_t plane_ = 0;
   bool is_difference_ = false;
+  std::pair<double, double> range_;  // that the colours cover
   std::int64_t marked_ = -1;
   QImage image_;
 };

@@ -2,7 +2,9 @@
 
 #include <QBoxLayout>
 #include <QHeaderView>
+#include <QScrollBar>
 #include <algorithm>
+#include <array>
 
 #include "window/widgets/plain_text.h"
 
@@ -30,8 +32,8 @@ QString element_text(const Sheet& sheet, std::int64_t index) {
 
 TracePane::TracePane() : heading_(plain_label("trace_heading")) {
   auto* tables = new QHBoxLayout;
-  tables->addWidget(steps_, 3);
-  tables->addWidget(terms_, 2);
+  tables->addWidget(steps_, 1);
+  tables->addWidget(terms_);
   auto* column = new QVBoxLayout(this);
   column->setContentsMargins({});
   column->setSpacing(3);
@@ -44,6 +46,10 @@ TracePane::TracePane() : heading_(plain_label("trace_heading")) {
     grid->setSelectionBehavior(QAbstractItemView::SelectRows);
     grid->setSelectionMode(QAbstractItemView::SingleSelection);
   }
+  steps_->setWordWrap(true);
+  steps_->verticalHeader()->setSectionResizeMode(QHeaderView::ResizeToContents);
+  connect(steps_->horizontalHeader(), &QHeaderView::sectionResized, steps_, &Grid::resizeRowsToContents,
+          Qt::QueuedConnection);
   terms_->horizontalHeader()->setStretchLastSection(true);
   connect(terms_, &Grid::activated, this, [this](const QModelIndex& cell) {
     const TraceTerm term = trace_->terms.at(cell.row());
@@ -82,7 +88,7 @@ void TracePane::show_trace(const std::shared_ptr<const ElementTrace>& trace) {
   const auto titles = [](const QStringList& all) { return [all](int column) { return all[column]; }; };
   const auto step_cell = [trace](int row, int column) {
     const TraceStep& step = trace->steps[row];
-    return to_qt(std::array{&step.name, &step.detail, &step.value}[column]->c_str());
+    return to_qt(*std::array{&step.name, &step.detail, &step.value}[column]);
   };
   steps_->set_content({.rows = static_cast<int>(trace->steps.size()),
                        .columns = 3,
@@ -97,7 +103,7 @@ void TracePane::show_trace(const std::shared_ptr<const ElementTrace>& trace) {
       return QString::number(std::array{term.stored, term.weight, term.product()}[column - 1]);
     }
     const TensorRef& operand = operands.at(term.operand);
-    return operand ? position_text(term.index, operand->shape()) : QObject::tr("a register");
+    return operand ? position_text(term.index, operand->shape()) : QObject::tr("constant");
   };
   const bool is_weighted = std::ranges::any_of(trace->terms, [](const TraceTerm& term) { return term.weight != 1; });
   terms_->set_content({.rows = static_cast<int>(trace->terms.size()),
@@ -106,6 +112,12 @@ void TracePane::show_trace(const std::shared_ptr<const ElementTrace>& trace) {
                        .column_title = titles({QObject::tr("Input"), QObject::tr("Stored"), QObject::tr("Weight"),
                                                QObject::tr("Product")}),
                        .text_columns = 1});
+  int wanted = terms_->verticalScrollBar()->sizeHint().width() + 2 * terms_->frameWidth();
+  for (int column = 0; column < terms_->model()->columnCount(); ++column) {
+    wanted += std::max(static_cast<QAbstractItemView*>(terms_)->sizeHintForColumn(column) + 1,
+                       terms_->horizontalHeader()->sectionSizeHint(column));
+  }
+  terms_->setFixedWidth(wanted + 2 * fontMetrics().averageCharWidth());
 }
 
 }  // namespace npuscope::window::values
