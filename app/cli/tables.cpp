@@ -1,5 +1,6 @@
+#include "analysis/flattened_inputs.h"
 #include "analysis/layer_constants.h"
-#include "analysis/table_error.h"
+#include "analysis/model_tables.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/layers.h"
@@ -7,36 +8,51 @@
 namespace npuscope::cli {
 namespace {
 
-Json error_json(const TableError& table) {
-  return {{"operator", operation_json(*table.operation)},
-          {"function", table.function},
-          {"type", name_of(table.operation->output()->element())},
-          {"inputs", table.input.size()},
-          {"levels", table.levels},
-          {"output_step", table.output_step},
-          {"largest_error", table.largest},
-          {"mean_error", table.mean}};
+Json table_json(const ModelTable& table, const Operation& operation) {
+  Json json{{"name", table.layer},
+            {"type", name_of(table.curve.output_type)},
+            {"built_in", table.curve.is_built_in},
+            {"uses", table.uses.size()},
+            {"inputs", table.curve.outputs.size()},
+            {"levels", table.levels},
+            {"widest_gap", table.widest_gap}};
+  if (const std::optional<TableError>& error = table.error) {
+    json.update({{"operator", operation_json(operation)},
+                 {"function", error->function},
+                 {"output_step", error->output_step},
+                 {"largest_error", error->largest},
+                 {"mean_error", error->mean},
+                 {"step", table.step},
+                 {"error_with_rounding", table.error_with_rounding},
+                 {"loss", table.loss()}});
+  }
+  return json;
 }
 
-// A table stands for an operator only if nothing else that the layer does could be folded into it.
-std::optional<TableError> error_of(const Layers& layers, std::size_t index, const std::vector<std::int64_t>& entries) {
-  const LayerLabel& label = layers.labels[index];
-  const Operation& own = *layers.flow.graph.operations[index];
-  const Operations& sources = label.operations;
-  const bool is_alone =
-      role_of(own) == Role::table ? sources.size() == 1 : sources.size() == 2 && role_of(*sources[0]) == role_of(own);
-  if (!label.writes_result || !is_alone || sources.back()->outputs.empty() ||
-      sources.back()->output()->element() != own.output()->element()) {
-    return std::nullopt;
+// Of a compiled file.
+Json describe(const ModelTable& table, Reply& reply) {
+  if (const std::optional<TableError>& error = table.error) {
+    reply.line(
+        "  {}: {} levels; against float it is off by {:.3f} steps at most ({:.3g} in real terms), {:.3f} on average",
+        error->function, table.levels, table.table_error / table.step, table.table_error,
+        error->mean * error->output_step / table.step);
   }
-  return table_error(sources.back(), entries);
+  return table_json(table, table.source ? *table.source : *table.uses.front());
 }
 
 void add_loaded_tables(const Layers& layers, Reply& reply) {
   const Dataflow& flow = layers.flow;
   for (std::size_t index = 0; index < flow.layers.size(); ++index) {
     const Layer& layer = flow.layers[index];
-    if (!layer.stream || !layer.table) {
+    const std::optional<ModelTable> table = table_of_layer(flow, layers.labels, index);
+    if (!table || !layer.stream) {
+      continue;
+    }
+    if (!layer.table) {
+      reply.line("stream {}: a built-in function for {}", *layer.stream, layers.text(index));
+      Json json = describe(*table, reply);
+      json["layer"] = layers.json(index);
+      reply.json["built_in_functions"].push_back(std::move(json));
       continue;
     }
     // Where this layer loads it, unless an earlier one has.
@@ -51,26 +67,31 @@ void add_loaded_tables(const Layers& layers, Reply& reply) {
               {"stream", *layer.stream}, {"layer", layers.json(index)},     {"values", entries}};
     reply.line("stream {}, offset {:#x}: a table of {} bytes for {}", *layer.stream, offset, layer.table->length,
                layers.text(index));
-    if (const std::optional<TableError> error = error_of(layers, index, entries)) {
-      json.update(error_json(*error));
-      reply.line(
-          "  {}: {} levels; against float it is off by {:.3f} steps at most ({:.3g} in real terms), {:.3f} on average",
-          error->function, error->levels, error->largest, error->largest * error->output_step, error->mean);
-    }
+    json.update(describe(*table, reply));
     reply.json["tables"].push_back(std::move(json));
   }
 }
 
-void add_errors(const Graph& graph, Reply& reply) {
-  for (const TableError& table : table_errors(graph)) {
-    const Tensor& output = *table.operation->output();
-    reply.json["tables"].push_back(error_json(table));
-    if (reply.text.empty()) {
-      reply.line("{:12} {:4} {:>7} {:>14} {:>11} {:>13}  {}", "function", "type", "levels", "largest, steps",
-                 "mean, steps", "largest, real", "where");
+void add_errors(std::span<const Stage> stages, Reply& reply) {
+  for (const ModelTable& table : model_tables(stages)) {
+    if (!table.error) {
+      continue;
     }
-    reply.line("{:12} {:4} {:7} {:14.3f} {:11.3f} {:13.3g}  {}", printable(table.function), name_of(output.element()),
-               table.levels, table.largest, table.mean, table.largest * table.output_step, table.operation->label());
+    reply.json["tables"].push_back(table_json(table, *table.uses.front()));
+    if (reply.text.empty()) {
+      reply.line("{:12} {:4} {:>7} {:>10} {:>14} {:>11} {:>13} {:>7}  {}", "function", "type", "levels", "gap, steps",
+                 "largest, steps", "mean, steps", "largest, real", "loss", "where");
+    }
+    reply.line("{:12} {:4} {:7} {:10.0f} {:14.3f} {:11.3f} {:13.3g} {:6.2f}%  {}", printable(table.error->function),
+               name_of(table.curve.output_type), table.levels, table.widest_gap, table.table_error / table.step,
+               table.error->mean * table.error->output_step / table.step, table.table_error, 100 * table.loss(),
+               table.layer);
+  }
+  if (!reply.text.empty()) {
+    reply.line("Loss is the largest error once the input's rounding counts too, as a share of the function's range.");
+  }
+  for (FlattenedInput& flattened : flattened_inputs(stages.front().step.module.main())) {
+    reply.warnings.push_back(std::move(flattened.warning));
   }
 }
 
@@ -78,18 +99,18 @@ void add_errors(const Graph& graph, Reply& reply) {
 
 Reply tables(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
-  const Stage& stage = session.is_compiled_file() ? session.run_all() : session.run_through("pad-to-copies");
+  session.run_through(session.is_compiled_file() ? import_stage : "pad-to-copies");
   Reply reply{.json = {{"tables", Json::array()}}, .warnings = session.warnings()};
   if (session.is_compiled_file()) {
     const Layers layers = layers_of(session, arguments, reply);
     at(session.name(), [&] { add_loaded_tables(layers, reply); });
-    if (arguments.source.empty() && !reply.text.empty()) {
+    if (arguments.source.empty() && !reply.json["tables"].empty()) {
       reply.warnings.emplace_back(
           "a compiled file does not say what its tables stand for; give --source to see their error");
     }
   } else {
     require(arguments.source.empty(), "{}: it is not compiled, so it takes no --source", session.name());
-    add_errors(stage.step.module.main(), reply);
+    add_errors(session.stages(), reply);
   }
   if (reply.text.empty()) {
     reply.line("The model needs no lookup table.");

@@ -2,7 +2,9 @@
 
 #include <cmath>
 
+#include "analysis/watch_tensors.h"
 #include "base/error.h"
+#include "operators/npu/kernel.h"
 #include "operators/tfl/softmax.h"
 #include "simulate/simulator.h"
 
@@ -33,6 +35,28 @@ RowValues row_of(const Tensor& tensor, const Array& value, std::string name, std
     values.real.push_back(scale * static_cast<double>(stored - tensor.zero()));
   }
   return values;
+}
+
+// A constant has no scale of its own, but takes one from what it is added to or multiplied with.
+void give_constant_a_scale(SoftmaxStage& stage) {
+  const Operation& operation = *stage.operation;
+  const auto* kernel = operation.op.as<npu::Kernel>();
+  if (kernel == nullptr || stage.inputs.size() != 2 || !kernel->table.empty()) {
+    return;
+  }
+  const std::size_t side = operation.input(0)->constant ? 0 : 1;
+  const Tensor& other = *operation.input(1 - side);
+  const bool is_product = kernel->function == npu::Function::mul;
+  if (!operation.input(side)->constant || other.type.quantization.empty() || operation.output()->zero() != 0 ||
+      (!is_product && !ethosu::scales_operands(kernel->function))) {
+    return;
+  }
+  const int shift = kernel->multipliers.empty() ? 0 : kernel->multipliers.front().shift;
+  const double scale =
+      is_product ? std::ldexp(double{operation.output()->scale()}, -shift) / other.scale() : other.scale();
+  RowValues& constant = stage.inputs[side];
+  constant.format = format_of({DataType::i32, {}, Quantization::of(static_cast<float>(scale), 0)});
+  constant.real = {scale * static_cast<double>(constant.stored.front())};
 }
 
 std::vector<double> ideal_softmax(std::vector<double> values, double beta) {
@@ -66,12 +90,7 @@ std::vector<SoftmaxSite> find_softmaxes(std::span<const Stage> stages) {
 }
 
 ArrayRef softmax_input(std::span<const Stage> stages, const SoftmaxSite& site, const std::vector<ArrayRef>& inputs) {
-  Step head = stages[site.stage - 1].step;
-  Graph& graph = head.module.graphs.front();
-  graph.operations.erase(std::ranges::find(graph.operations, site.source->id, &Operation::id), graph.operations.end());
-  graph.outputs = {site.source->input()};
-  graph.states.clear();
-  return simulate(head, inputs).outputs.front();
+  return value_in_last_frame(stages[site.stage - 1].step.module, site.source->input(), {inputs});
 }
 
 SoftmaxTrace trace_softmax(const SoftmaxSite& site, const ArrayRef& input, std::int64_t row) {
@@ -96,6 +115,7 @@ SoftmaxTrace trace_softmax(const SoftmaxSite& site, const ArrayRef& input, std::
         stage.inputs.push_back(read(*operand));
       }
       stage.output = read(*operation->output());
+      give_constant_a_scale(stage);
     }
   }
   trace.ideal = ideal_softmax(trace.input.real, site.source->op.as<tfl::Softmax>()->beta);

@@ -1,119 +1,48 @@
 #include "analysis/table_error.h"
 
+#include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <set>
 
-#include "analysis/roles.h"
-#include "numerics/sigmoid16.h"
-#include "numerics/tables.h"
-#include "operators/npu/kernel.h"
-#include "operators/tfl/unary.h"
+#include "analysis/table_curve.h"
 
 namespace npuscope {
-namespace {
 
-using RealFunction = double (*)(double x, double parameter);
-
-RealFunction real_function(const std::string& name) {
-  static const std::map<std::string, RealFunction> functions{
-      {"1/(1+x)", [](double x, double) { return 1 / (1 + x); }},
-      {"abs", [](double x, double) { return std::abs(x); }},
-      {"elu", [](double x, double) { return x < 0 ? std::expm1(x) : x; }},
-      {"gelu", [](double x, double) { return x * std::erfc(-x / std::numbers::sqrt2) / 2; }},
-      {"identity", [](double x, double) { return x; }},
-      {"neg", [](double x, double) { return -x; }},
-      {"exp", [](double x, double) { return std::exp(x); }},
-      {"hard_swish", [](double x, double) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }},
-      {"leaky_relu", [](double x, double slope) { return x < 0 ? slope * x : x; }},
-      {"log", [](double x, double) { return std::log(x); }},
-      {"max(x, a·x)", [](double x, double slope) { return std::max(x, slope * x); }},
-      {"rsqrt", [](double x, double) { return 1 / std::sqrt(x); }},
-      {"sigmoid", [](double x, double) { return 1 / (1 + std::exp(-x)); }},
-
-      {"tanh", [](double x, double) { return std::tanh(x); }},
-  };
-  const auto found = functions.find(name);
-  return found == functions.end() ? nullptr : found->second;
-}
-
-npu::TableMeaning meaning_of(const npu::Kernel& kernel, const Operation& operation) {
-  if (kernel.built_in == ethosu::Activation::none || operation.input()->type.quantization.empty()) {
-    return kernel.table.meaning;
-  }
-  return {
-      kernel.built_in == ethosu::Activation::tanh ? "tanh" : "sigmoid", 0, operation.input()->scale(), 0, 0x1p-15, 0};
-}
-
-std::int64_t look_up(const npu::Kernel& kernel, std::int64_t input, std::int64_t first_input) {
-  if (kernel.table.empty()) {
-    const std::int64_t scaled =
-        kernel.multipliers.empty() ? input : scale(input, kernel.multipliers.front(), kernel.rounding);
-    return (kernel.built_in == ethosu::Activation::tanh ? tanh16 : sigmoid16)(scaled);
-  }
-  const std::vector<std::int64_t>& entries = kernel.table.entries;
-  return entries.size() == 256 ? entries[input - first_input] : interpolate(entries, static_cast<std::int32_t>(input));
-}
-
-std::optional<TableError> measure(const OperationRef& operation, const npu::Kernel& kernel,
-                                  const npu::TableMeaning& meaning) {
-  const RealFunction function = real_function(meaning.function);
-  if (function == nullptr || !(meaning.output_scale > 0)) {
+std::optional<TableError> table_error(const OperationRef& operation, const TableCurve& curve) {
+  if (!curve.is_known()) {
     return std::nullopt;
   }
-  const DataType output = operation->output()->element();
-  const DataType index = kernel.table.index_type(output);
-  const auto real_output = [&](std::int64_t stored) {
-    return meaning.output_scale * static_cast<double>(stored - meaning.output_zero);
-  };
-  TableError result{operation, meaning.function, lowest_of(index), meaning.output_scale};
-  std::set<std::int64_t> levels;
-  for (std::int64_t stored = lowest_of(index); stored <= highest_of(index); ++stored) {
-    const std::int64_t entry = look_up(kernel, stored, result.first_input);
-    levels.insert(entry);
-    result.input.push_back(meaning.input_scale * static_cast<double>(stored - meaning.input_zero));
-    result.actual.push_back(real_output(entry));
+  TableError result{operation, curve.meaning.function, curve.first_input(), curve.meaning.output_scale};
+  for (std::int64_t i = 0; i < std::ssize(curve.outputs); ++i) {
+    const auto stored = static_cast<double>(result.first_input + i);
+    result.input.push_back(curve.real_input(stored));
+    result.actual.push_back(curve.real_output(curve.outputs[i]));
     // Outside the function's domain there is nothing to be wrong about.
-    const double ideal = function(result.input.back(), meaning.parameter);
-    result.ideal.push_back(std::isnan(ideal)
-                               ? result.actual.back()
-                               : std::clamp(ideal, real_output(lowest_of(output)), real_output(highest_of(output))));
-    result.error.push_back((result.actual.back() - result.ideal.back()) / meaning.output_scale);
+    const double ideal = curve.ideal(stored);
+    result.ideal.push_back(std::isnan(ideal) ? result.actual.back() : ideal);
+    result.error.push_back((result.actual.back() - result.ideal.back()) / result.output_step);
     result.largest = std::max(result.largest, std::abs(result.error.back()));
     result.mean += std::abs(result.error.back());
   }
   result.mean /= static_cast<double>(result.error.size());
-  result.levels = std::ssize(levels);
+  result.levels = std::ssize(std::set(curve.outputs.begin(), curve.outputs.end()));
   return result;
 }
 
-}  // namespace
-
 std::optional<TableError> table_error(const OperationRef& operation) {
-  const auto* kernel = operation->op.as<npu::Kernel>();
-  if (kernel == nullptr || (kernel->table.empty() && kernel->built_in == ethosu::Activation::none)) {
-    return std::nullopt;
-  }
-  return measure(operation, *kernel, meaning_of(*kernel, *operation));
+  const std::optional<TableCurve> curve = curve_of(*operation);
+  return curve ? table_error(operation, *curve) : std::nullopt;
 }
 
 std::optional<TableError> table_error(const OperationRef& source, const std::vector<std::int64_t>& entries) {
-  if (role_of(*source) != Role::table) {
+  const DataType type = source->output()->element();
+  const std::optional<npu::TableMeaning> meaning = meaning_as(*source, type);
+  if (!meaning || entries.size() != (type == DataType::i16 ? 513U : 256U)) {
     return std::nullopt;
   }
-  const Tensor& input = *source->input();
-  const Tensor& output = *source->output();
-  if (!is_quantized(output.element()) || input.element() != output.element() || input.type.quantization.empty() ||
-      output.type.quantization.empty() || entries.size() != (output.element() == DataType::i16 ? 513U : 256U)) {
-    return std::nullopt;
-  }
-  const std::string name = source->op.name().substr(source->op.family().size() + 1);
-  const auto* unary = source->op.as<tfl::Unary>();
-  npu::Kernel kernel;
-  kernel.table.entries = entries;
-  return measure(source, kernel,
-                 {name == "logistic" ? "sigmoid" : name, unary == nullptr ? 0 : unary->alpha, input.scale(),
-                  input.zero(), output.scale(), output.zero()});
+  TableCurve curve = curve_of(entries, type);
+  curve.meaning = *meaning;
+  return table_error(source, curve);
 }
 
 std::vector<TableError> table_errors(const Graph& graph) {

@@ -67,7 +67,7 @@ class WindowTest : public QObject {
     driver.click_node("after", "tfl.softmax · CPU");
     CHECK_CONTAINS(driver.label("remark"), "On the CPU: --ignore-ops names it");
     driver.show_tab("Softmax");
-    CHECK_CONTAINS(driver.view_message(), "no softmax that runs on the NPU");
+    CHECK_CONTAINS(driver.label("softmax_summary"), "no softmax that runs on the NPU");
   }
 
   void opens_a_compiled_file() {
@@ -77,7 +77,7 @@ class WindowTest : public QObject {
     QCOMPARE(driver.find<QComboBox>("accelerator").currentText(), "ethos-u55-64");
     QVERIFY(!driver.find<QAction>("export").isEnabled());
     driver.show_tab("Tables");
-    CHECK_CONTAINS(driver.view_message(), "compiled file");
+    CHECK_CONTAINS(driver.label("table_remark"), "compiled file");
     driver.show_tab("Timeline");
     driver.click_row("commands", 0);
     QVERIFY(driver.rows("properties").contains("Registers | "));
@@ -185,10 +185,10 @@ class WindowTest : public QObject {
 
     driver.show_tab("Tables");
     const bool has_table = !imported.filter(QRegularExpression("softmax|logistic|tanh")).empty();
-    QCOMPARE(driver.view_message().isEmpty(), has_table);
-    QCOMPARE(driver.find<Plot>("curve").curves().size(), has_table ? 2U : 0U);
+    QCOMPARE(driver.rows("table_list").empty(), !has_table);
+    QCOMPARE(driver.find<Plot>("curve").curves().size(), has_table ? 3U : 2U);
     driver.show_tab("Softmax");
-    QCOMPARE(driver.view_message().isEmpty(), imported.contains("tfl.softmax"));
+    QCOMPARE(driver.find<QComboBox>("softmax_choice").count() > 1, imported.contains("tfl.softmax"));
     if (imported.contains("tfl.softmax")) {
       driver.click_row("stages", static_cast<int>(driver.rows("stages").size()) - 1);
       CHECK_CONTAINS(driver.label("formula"), "y = ");

@@ -1,27 +1,61 @@
 #include "window/views/softmax_view.h"
 
 #include <QHeaderView>
+#include <QLineEdit>
 #include <QSplitter>
+#include <algorithm>
 
+#include "analysis/softmax_errors.h"
+#include "analysis/watch_tensors.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "simulate/simulator.h"
+#include "window/views/bench_forms.h"
 #include "window/widgets/colours.h"
+#include "window/widgets/grid.h"
 #include "window/widgets/plain_text.h"
+#include "window/widgets/plot.h"
 
 namespace npuscope::window {
+
+struct SoftmaxView::Sites {
+  std::optional<Session> session;  // the model, or a compiled file's source
+  std::vector<SoftmaxSite> list;
+  QString remark;
+};
+
+struct SoftmaxView::Traced {
+  SoftmaxTrace trace;
+  QString summary;
+  SoftmaxErrors errors = softmax_errors(trace);
+};
+
 namespace {
 
 QString tracing() { return SoftmaxView::tr("Simulating the softmax"); }
+QString lowering() { return SoftmaxView::tr("Lowering the source's softmax"); }
 
 // The softmax's input, and where it is from.
-std::pair<ArrayRef, QString> input_of(const Compilation& model, const SoftmaxSite& site, const Inputs& inputs) {
+std::pair<ArrayRef, QString> input_of(const Session& session, const SoftmaxSite& site, const Inputs& inputs,
+                                      const Progress& progress) {
   try {
-    return {softmax_input(model.stages(), site, inputs.values_for(model.graph(0))), inputs.description};
+    const Module& module = session.stages()[site.stage - 1].step.module;
+    return {value_in_last_frame(module, site.source->input(), inputs.frames_for(module.main()), progress),
+            inputs.description +
+                (inputs.frame > 0 ? SoftmaxView::tr(", after %1 earlier frames").arg(inputs.frame) : QString())};
   } catch (const Unsupported&) {
     return {random_values({site.source->input()}, 1).front(),
             SoftmaxView::tr("seeded values, not the model's: an operator before it cannot be simulated")};
   }
 }
+
+QString summary_of(const SoftmaxSite& site, const SoftmaxTrace& trace, const QString& source) {
+  return SoftmaxView::tr("%1 of %2 (%3), from %4. This row ends within %5 output steps of float.")
+      .arg(to_qt(count_of(site.rows(), "row")), QString::number(site.row_length()), to_qt(trace.input.format), source,
+           QString::number(trace.largest_error, 'f', 2));
+}
+
+QString error_text(double error) { return error == 0 ? "0" : QString::number(error, 'e', 1); }
 
 struct Line {
   QString title;
@@ -76,92 +110,222 @@ Grid::Content content_of(std::vector<Line> all, const QPalette& palette) {
 }  // namespace
 
 SoftmaxView::SoftmaxView(Workspace& workspace)
-    : View("softmax", workspace), summary_(plain_label("softmax_summary")), formula_(plain_label("formula")) {
-  sites_->setObjectName("softmax_choice");
-  sites_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    : View("softmax", workspace),
+      choice_(new QComboBox),
+      row_label_(new QLabel(tr("Row:"))),
+      row_(new QSpinBox),
+      form_(new SoftmaxBenchForm([this] { trace(); })),
+      typing_(new QWidget),
+      typed_(new QLineEdit("1, 2.5, -3, 0.4, 2")),
+      typed_as_(new QComboBox),
+      summary_(plain_label("softmax_summary")),
+      halves_(new QSplitter),
+      stages_(new Grid("stages")),
+      formula_(plain_label("formula")),
+      stage_error_(plain_label("stage_error")),
+      numbers_(new Grid("numbers")),
+      plot_(new Plot("row_plot")) {
+  lay_out();
+  connect(choice_, &QComboBox::activated, this, [this] {
+    if (site() == nullptr) {
+      start_typing();
+    }
+    change_site();
+    if (site() != nullptr && !compilation().flow) {
+      this->workspace().select({site()->source});
+    }
+    if (needs_trace_) {
+      trace();
+    }
+  });
+  connect(row_, &QSpinBox::valueChanged, this, &SoftmaxView::trace);
+  connect(typed_, &QLineEdit::textEdited, this, &SoftmaxView::trace);
+  connect(typed_as_, &QComboBox::activated, this, &SoftmaxView::trace);
+  stages_->on_row_chosen([this](int stage) {
+    if (traced_) {
+      show_stage(stage);
+      if (site() != nullptr && !compilation().flow) {
+        this->workspace().select({traced_->trace.stages[stage].operation});
+      }
+    }
+  });
+  take_sites(std::make_shared<const Sites>(Sites{.remark = tr("No model is open.")}));
+  show_message({});
+}
+
+void SoftmaxView::lay_out() {
+  choice_->setObjectName("softmax_choice");
+  choice_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   row_->setObjectName("row");
   row_->setKeyboardTracking(false);
   auto* controls = new QHBoxLayout;
-  controls->addWidget(sites_, 1);
-  controls->addWidget(new QLabel(tr("Row:")));
+  controls->addWidget(choice_, 1);
+  controls->addWidget(row_label_);
   controls->addWidget(row_);
-  content().addLayout(controls);
-  content().addWidget(summary_);
+  controls->addWidget(typing_, 4);
+
+  typed_->setObjectName("typed_row");
+  typed_->setMaxLength(1 << 20);
+  typed_as_->setObjectName("typed_as");
+  typed_as_->addItems({tr("real values"), tr("stored integers")});
+  auto* typing = new QHBoxLayout(typing_);
+  typing->setContentsMargins({});
+  typing->addWidget(typed_, 1);
+  typing->addWidget(typed_as_);
 
   auto* details = new QWidget;
   auto* column = new QVBoxLayout(details);
   column->setContentsMargins({});
+  column->setSpacing(4);
   column->addWidget(formula_);
+  column->addWidget(stage_error_);
   column->addWidget(numbers_);
   column->addWidget(plot_, 1);
-  auto* halves = new QSplitter;
-  halves->addWidget(stages_);
-  halves->addWidget(details);
-  halves->setSizes({800, 1200});
-  content().addWidget(halves, 1);
+  halves_->addWidget(stages_);
+  halves_->addWidget(details);
+  halves_->setSizes({900, 1100});
+  content().setSpacing(4);
+  content().addLayout(controls);
+  content().addWidget(form_);
+  content().addWidget(summary_);
+  content().addWidget(halves_, 1);
+  content().addStretch();
+
   QFont bold = font();
   bold.setBold(true);
   formula_->setFont(bold);
-
   plot_->use_whole_x_ticks();
+  // A formula takes as many lines as it needs.
+  stages_->setWordWrap(true);
+  stages_->setTextElideMode(Qt::ElideNone);
+  stages_->setVerticalScrollMode(QAbstractItemView::ScrollPerPixel);
+  connect(stages_->horizontalHeader(), &QHeaderView::sectionResized, stages_, &QTableView::resizeRowsToContents,
+          Qt::QueuedConnection);
+}
 
-  connect(sites_, &QComboBox::activated, this, [this] {
-    change_site();
-    this->workspace().select({site().source});
-    follow();
-  });
-  connect(row_, &QSpinBox::valueChanged, this, &SoftmaxView::trace);
-  stages_->on_row_chosen([this](int stage) {
-    if (trace_) {
-      show_stage(stage);
-      this->workspace().select({trace_->stages[stage].operation});
-    }
-  });
+void SoftmaxView::showEvent(QShowEvent* event) {
+  View::showEvent(event);
+  if (!workspace().compilation() && needs_trace_) {
+    trace();
+  }
+}
+
+void SoftmaxView::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange && traced_) {
+    show_stage(stage_);
+  }
+  View::changeEvent(event);
 }
 
 QString SoftmaxView::load() {
   workspace().background().abandon(tracing());
-  sites_->clear();
-  for (const SoftmaxSite& found : compilation().softmaxes) {
-    sites_->addItem(to_qt(found.source->label()));
+  workspace().background().abandon(lowering());
+  followed_ = {};
+  const Compilation& model = compilation();
+  Sites sites{model.session, model.softmaxes};
+  if (model.flow) {
+    sites.remark = tr("A compiled file does not say which commands are a softmax: give its source in the Compare tab.");
+  } else if (sites.list.empty()) {
+    sites.remark =
+        model.has_run_all() ? tr("This model has no softmax that runs on the NPU.") : why_unfinished().simplified();
   }
-  if (sites_->count() > 0) {
-    change_site();
-    return {};
+  take_sites(model.source ? nullptr : std::make_shared<const Sites>(std::move(sites)));
+  return {};
+}
+
+void SoftmaxView::lower_source() {
+  const auto work = [this, source = compilation().source.value()](const Progress& progress) {
+    Session session = source;
+    session.run_through("lower-softmax", progress);
+    Sites sites{session, find_softmaxes(session.stages())};
+    sites.remark = sites.list.empty() ? tr("The source has no softmax that runs on the NPU.")
+                                      : tr("These are npuscope's stages for the source; the file's own may differ.");
+    return [this, found = std::make_shared<const Sites>(std::move(sites))] {
+      take_sites(found);
+      trace();
+    };
+  };
+  show_failure(lowering() + "…");
+  workspace().background().start(lowering(), work, [this](const QString& why) {
+    take_sites(std::make_shared<const Sites>(Sites{.remark = tr("The source was not lowered. %1").arg(why)}));
+    trace();
+  });
+}
+
+void SoftmaxView::take_sites(std::shared_ptr<const Sites> sites) {
+  sites_ = std::move(sites);
+  choice_->clear();
+  for (const SoftmaxSite& found : sites_ ? std::span(sites_->list) : std::span<const SoftmaxSite>()) {
+    choice_->addItem(to_qt(found.source->label()));
   }
-  if (compilation().session.is_compiled_file()) {
-    return tr("A compiled file does not say which commands were a softmax. Open the model that it was made from.");
+  choice_->addItem(tr("Type a row"));
+  change_site();
+}
+
+const SoftmaxSite* SoftmaxView::site() const {
+  const int index = choice_->currentIndex();
+  return sites_ && index >= 0 && index < std::ssize(sites_->list) ? &sites_->list[index] : nullptr;
+}
+
+// The user goes on from the row of the model that is on show.
+void SoftmaxView::start_typing() {
+  if (!traced_ || !input_ || !sites_) {
+    return;
   }
-  return compilation().has_run_all() ? tr("This model has no softmax that runs on the NPU.") : why_unfinished();
+  const OperationRef& first_stage = traced_->trace.stages.front().operation;
+  for (const SoftmaxSite& shown : sites_->list) {
+    if (std::ranges::count(shown.lowered, first_stage) > 0) {
+      form_->set_bench(SoftmaxBench::like(*shown.source));
+    }
+  }
+  QStringList values;
+  for (const double value : traced_->trace.input.real) {
+    values << QString::number(value, 'g', form_->bench().input_type == DataType::i16 ? 6 : 4);
+  }
+  typed_as_->setCurrentIndex(0);
+  typed_->setText(values.join(", "));
+  typed_->setCursorPosition(0);
 }
 
 void SoftmaxView::change_site() {
+  const bool is_typed = site() == nullptr;
   const QSignalBlocker quiet(row_);
-  row_->setRange(0, static_cast<int>(site().rows() - 1));
+  row_->setRange(0, is_typed ? 0 : static_cast<int>(site()->rows() - 1));
   row_->setValue(0);
+  row_->setVisible(!is_typed);
+  row_label_->setVisible(!is_typed);
+  form_->setVisible(is_typed);
+  typing_->setVisible(is_typed);
   input_ = nullptr;
-  trace_ = nullptr;
+  traced_ = nullptr;
   stage_ = 0;
   needs_trace_ = true;
 }
 
 void SoftmaxView::follow() {
-  if (const OperationRef& selected = workspace().selection().operation) {
-    const std::vector<SoftmaxSite>& sites = compilation().softmaxes;
-    const auto found =
-        std::ranges::find_first_of(sites, selected->origins, {}, [](const SoftmaxSite& s) { return s.source->id; });
-    if (found != sites.end() && &*found != &site()) {
-      sites_->setCurrentIndex(static_cast<int>(found - sites.begin()));
+  if (!sites_) {
+    if (!workspace().background().is_running(lowering())) {
+      lower_source();
+    }
+    return;
+  }
+  const Selection before = std::exchange(followed_, workspace().selection());
+  const bool has_moved = before != followed_ && followed_.operation && !compilation().flow;
+  if (has_moved) {
+    const auto found = std::ranges::find_first_of(sites_->list, followed_.operation->origins, {},
+                                                  [](const SoftmaxSite& s) { return s.source->id; });
+    if (found != sites_->list.end() && &*found != site()) {
+      choice_->setCurrentIndex(static_cast<int>(found - sites_->list.begin()));
       change_site();
     }
   }
-  if (traced_inputs_ != workspace().inputs()) {
+  if (site() != nullptr && traced_inputs_ != workspace().inputs()) {
     input_ = nullptr;
     needs_trace_ = true;
   }
-  if (needs_trace_) {
+  if (needs_trace_ || (!traced_ && !workspace().background().is_running(tracing()))) {
     trace();
-  } else if (trace_) {
+  } else if (traced_ && has_moved) {
     show_selected_stage();
   }
 }
@@ -169,48 +333,81 @@ void SoftmaxView::follow() {
 void SoftmaxView::trace() {
   needs_trace_ = false;
   traced_inputs_ = workspace().inputs();
-  if (!input_) {
-    show_message(tr("Running the model as far as the softmax…"));
+  const QString remark = sites_ && !sites_->remark.isEmpty() ? sites_->remark + " " : QString();
+  const auto failed = [this, remark](const QString& why) {
+    needs_trace_ = true;
+    show_failure(remark + tr("The softmax was not simulated: %1").arg(why));
+  };
+  if (site() == nullptr) {
+    const auto work = [this, remark, bench = form_->bench(), text = typed_->text().toStdString(),
+                       is_stored = typed_as_->currentIndex() == 1](const Progress&) {
+      const TypedRow row = read_row(text, bench, is_stored);
+      const SoftmaxSite lowered = lower_on_bench(bench, row.values->size());
+      Traced traced{trace_softmax(lowered, row.values, 0)};
+      traced.summary = remark + summary_of(lowered, traced.trace, tr("what you typed"));
+      if (row.clipped > 0) {
+        traced.summary += tr(" %1 did not fit the type, and saturated.").arg(to_qt(count_of(row.clipped, "value")));
+      }
+      return [this, result = std::make_shared<const Traced>(std::move(traced))] { show_trace(result); };
+    };
+    workspace().background().start(tracing(), work, failed);
+    return;
   }
-  const auto work = [this, model = shared_compilation(), traced = site(), inputs = workspace().inputs(),
-                     known = std::pair(input_, input_source_), row = row_->value()](const Progress&) {
-    const std::pair<ArrayRef, QString> input = known.first ? known : input_of(*model, traced, inputs);
-    return [this, input, result = std::make_shared<const SoftmaxTrace>(trace_softmax(traced, input.first, row))] {
+  if (!input_) {
+    show_failure(tr("Running the model as far as the softmax…"));
+  }
+  const auto work = [this, remark, sites = sites_, lowered = *site(), inputs = workspace().inputs(),
+                     known = std::pair(input_, input_source_), row = row_->value()](const Progress& progress) {
+    const std::pair<ArrayRef, QString> input =
+        known.first ? known : input_of(sites->session.value(), lowered, inputs, progress);
+    Traced traced{trace_softmax(lowered, input.first, row)};
+    traced.summary = remark + summary_of(lowered, traced.trace, input.second);
+    return [this, input, result = std::make_shared<const Traced>(std::move(traced))] {
+      const bool is_first = !input_;
       std::tie(input_, input_source_) = input;
       show_trace(result);
+      if (is_first) {
+        show_selected_stage();
+      }
     };
   };
-  workspace().background().start(tracing(), work, [this](const QString& why) {
-    needs_trace_ = true;
-    show_message(tr("The softmax was not simulated.\n\n%1").arg(why));
-  });
+  workspace().background().start(tracing(), work, failed);
 }
 
-void SoftmaxView::show_trace(std::shared_ptr<const SoftmaxTrace> trace) {
-  trace_ = std::move(trace);
-  summary_->setText(tr("%1 of %2 (%3), from %4. This row ends within %5 output steps of float.")
-                        .arg(site().rows() == 1 ? tr("1 row") : tr("%1 rows").arg(site().rows()),
-                             QString::number(site().row_length()), to_qt(trace_->input.format), input_source_,
-                             QString::number(trace_->largest_error, 'f', 2)));
-  stages_->set_content({.rows = static_cast<int>(trace_->stages.size()),
-                        .columns = 1,
-                        .cell = [shown = trace_](int row, int) { return to_qt(shown->stages[row].formula); },
-                        .column_title = [](int) { return tr("Stage"); },
+// The controls stay, so that the user can mend what is wrong.
+void SoftmaxView::show_failure(const QString& why) {
+  traced_ = nullptr;
+  summary_->setText(why);
+  halves_->hide();
+}
+
+void SoftmaxView::show_trace(std::shared_ptr<const Traced> traced) {
+  traced_ = std::move(traced);
+  summary_->setText(traced_->summary);
+  const int count = static_cast<int>(traced_->trace.stages.size());
+  stages_->set_content({.rows = count,
+                        .columns = 2,
+                        .cell =
+                            [shown = traced_](int row, int column) {
+                              return column == 0 ? to_qt(shown->trace.stages[row].formula)
+                                                 : error_text(shown->errors.stages[row].largest);
+                            },
+                        .column_title = [](int column) { return column == 0 ? tr("Stage") : tr("Error"); },
                         .row_title = [](int row) { return QString::number(row + 1); },
                         .text_columns = 1});
   stages_->fit_as_list();
-  show_message({});
-  show_stage(stage_);
-  show_selected_stage();
+  halves_->show();
+  stages_->resizeRowsToContents();
+  show_stage(std::min(stage_, count - 1));
 }
 
 void SoftmaxView::show_selected_stage() {
   const OperationRef& selected = workspace().selection().operation;
   // Later passes may replace a stage's operation, but they keep its formula.
-  if (selected && std::ranges::count(selected->origins, site().source->id) > 0) {
-    const auto found = std::ranges::find(trace_->stages, selected->note, &SoftmaxStage::formula);
-    if (found != trace_->stages.end()) {
-      show_stage(static_cast<int>(found - trace_->stages.begin()));
+  if (selected && site() != nullptr && std::ranges::count(selected->origins, site()->source->id) > 0) {
+    const std::vector<SoftmaxStage>& stages = traced_->trace.stages;
+    if (const auto found = std::ranges::find(stages, selected->note, &SoftmaxStage::formula); found != stages.end()) {
+      show_stage(static_cast<int>(found - stages.begin()));
     }
   }
 }
@@ -218,31 +415,56 @@ void SoftmaxView::show_selected_stage() {
 void SoftmaxView::show_stage(int stage) {
   stage_ = stage;
   stages_->show_row(stage);
-  const SoftmaxStage& shown = trace_->stages[stage];
-  const bool is_last = &shown == &trace_->stages.back();
+  const SoftmaxStage& shown = traced_->trace.stages[stage];
+  const StageError& error = traced_->errors.stages[stage];
+  const bool is_estimate = std::ranges::count(traced_->errors.newton, std::size_t(stage), &NewtonStep::stage) > 0;
   formula_->setText(to_qt(shown.formula));
+  const std::string distance = fmt::format("within {:.3g} of {}", error.largest, is_estimate ? "1 / d" : "float");
+  stage_error_->setText(
+      to_qt(fmt::format("{}. So far it is {}.", shown.output.format, error.largest == 0 ? "exact" : distance)));
   std::vector<Line> lines;
   for (const RowValues& input : shown.inputs) {
     add_lines(lines, input, false);
   }
   add_lines(lines, shown.output, true);
-  if (is_last) {
-    lines.push_back(real_line(tr("in float"), trace_->ideal, false));
-  }
+  lines.push_back(real_line(is_estimate ? tr("1 / d in float") : tr("in float"), error.ideal, false));
   const int rows = static_cast<int>(lines.size());
   numbers_->horizontalHeader()->setDefaultSectionSize(widest_cell(lines, fontMetrics()));
   numbers_->set_content(content_of(std::move(lines), palette()));
   // The header and the scroll bar take about a row each.
-  numbers_->setFixedHeight((rows + 2) * numbers_->verticalHeader()->defaultSectionSize() + 4);
+  numbers_->setFixedHeight((rows + 2) * numbers_->verticalHeader()->defaultSectionSize());
+  plot_stage();
+}
 
+void SoftmaxView::plot_stage() {
+  const SoftmaxTrace& trace = traced_->trace;
+  const std::vector<NewtonStep>& newton = traced_->errors.newton;
+  const auto stage = static_cast<std::size_t>(stage_);
+  if (!newton.empty() && stage >= newton.front().stage && stage <= newton.back().stage + 1) {
+    Plot::Curve all{tr("all estimates"), colours::orange, Plot::Style::rings};
+    Plot::Curve reached{tr("reached so far"), colours::blue, Plot::Style::stems};
+    for (const NewtonStep& step : newton) {
+      all.y.push_back(step.correct_bits);
+      if (step.stage <= stage) {
+        reached.y.push_back(step.correct_bits);
+      }
+    }
+    plot_->set_labels(tr("Newton-Raphson step, r0 to r%1").arg(newton.size() - 1), tr("Right bits"));
+    plot_->set_curves({std::move(reached), std::move(all)});
+    return;
+  }
   // One number makes no plot, so such a stage shows the last whole row before it.
-  const RowValues* plotted = &trace_->input;
-  for (const SoftmaxStage& earlier : std::span(trace_->stages).first(stage + 1)) {
-    plotted = earlier.output.real.size() == trace_->input.real.size() ? &earlier.output : plotted;
+  const RowValues* plotted = &trace.input;
+  const std::vector<double>* ideal = nullptr;
+  for (std::size_t i = 0; i <= stage; ++i) {
+    if (trace.stages[i].output.real.size() == trace.input.real.size()) {
+      plotted = &trace.stages[i].output;
+      ideal = &traced_->errors.stages[i].ideal;
+    }
   }
   std::vector<Plot::Curve> curves{{tr("on the NPU"), colours::blue, Plot::Style::stems, {}, plotted->real}};
-  if (is_last) {
-    curves.push_back({tr("in float"), colours::orange, Plot::Style::rings, {}, trace_->ideal});
+  if (ideal != nullptr) {
+    curves.push_back({tr("in float"), colours::orange, Plot::Style::rings, {}, *ideal});
   }
   plot_->set_labels(tr("Element of the row"), tr("%1 (real)").arg(to_qt(plotted->name)));
   plot_->set_curves(std::move(curves));

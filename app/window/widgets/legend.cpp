@@ -31,10 +31,14 @@ QSize Legend::sizeHint() const {
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
+  draw(painter, rect());
+}
+
+void Legend::draw(QPainter& painter, const QRect& area) const {
   int x = 0;
   for (const Entry& entry : entries_) {
-    painter.fillRect(x, (height() - swatch) / 2, swatch, swatch, entry.colour);
-    painter.drawText(rect().adjusted(x + swatch + gap, 0, 0, 0), Qt::AlignVCenter, entry.meaning);
+    painter.fillRect(x, (area.height() - swatch) / 2, swatch, swatch, entry.colour);
+    painter.drawText(area.adjusted(x + swatch + gap, 0, 0, 0), Qt::AlignVCenter, entry.meaning);
     x += width_of(entry);
   }
 }

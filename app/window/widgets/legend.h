@@ -15,6 +15,7 @@ class Legend : public QWidget {
 
   void set_entries(std::vector<Entry> entries);
   [[nodiscard]] QSize sizeHint() const override;
+  void draw(QPainter& painter, const QRect& area) const;
 
  protected:
   void paintEvent(QPaintEvent* event) override;

@@ -2,6 +2,8 @@
 
 #include <qcustomplot.h>
 
+#include <QBuffer>
+#include <QPdfWriter>
 #include <numeric>
 
 #include "window/widgets/colours.h"
@@ -13,9 +15,9 @@ namespace {
 
 constexpr double narrowest_box = 2;
 
-void apply_palette(QCustomPlot& plot) {
-  const QColor ink = plot.palette().text().color();
-  const QColor paper = plot.palette().base().color();
+void apply_palette(QCustomPlot& plot, const QPalette& palette) {
+  const QColor ink = palette.text().color();
+  const QColor paper = palette.base().color();
   plot.setBackground(paper);
   for (QCPAxis* axis : {plot.xAxis, plot.yAxis}) {
     axis->setBasePen(ink);
@@ -41,6 +43,14 @@ void apply_style(QCPGraph& graph, Plot::Style style, const QColor& colour) {
     case Plot::Style::rings:
       graph.setLineStyle(QCPGraph::lsNone);
       graph.setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssCircle, 9));
+      break;
+    case Plot::Style::dots:
+      graph.setLineStyle(QCPGraph::lsStepCenter);
+      graph.setScatterStyle(QCPScatterStyle(QCPScatterStyle::ssDisc, 4));
+      break;
+    case Plot::Style::area:
+      graph.setLineStyle(QCPGraph::lsStepCenter);
+      graph.setBrush(QColor(colour.red(), colour.green(), colour.blue(), 90));
       break;
   }
 }
@@ -101,7 +111,7 @@ Plot::Plot(const char* object_name) : plot_(new QCustomPlot), legend_(new Legend
   box->addWidget(legend_);
   box->addWidget(plot_, 1);
   legend_->hide();
-  apply_palette(*plot_);
+  apply_palette(*plot_, palette());
   plot_->setPlottingHint(QCP::phFastPolylines);
   plot_->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
   plot_->axisRect()->setRangeDrag(Qt::Horizontal);
@@ -109,6 +119,64 @@ Plot::Plot(const char* object_name) : plot_(new QCustomPlot), legend_(new Legend
   plot_->axisRect()->setMinimumMargins({15, 8, 25, 8});
   new BoxPainter(*this);
   follow_mouse();
+}
+
+void Plot::changeEvent(QEvent* event) {
+  if (event->type() == QEvent::PaletteChange) {
+    apply_palette(*plot_, palette());
+    plot_->replot(QCustomPlot::rpQueuedReplot);
+  }
+  QWidget::changeEvent(event);
+}
+
+std::function<QByteArray()> Plot::picture_of(const std::vector<const Plot*>& plots, const QString& caption,
+                                             bool as_pdf) {
+  constexpr QSize each(900, 320);
+  constexpr int margin = 12;
+  const Plot& first = *plots.front();
+  const QRect words =
+      first.fontMetrics().boundingRect(QRect(margin, margin, each.width() - 2 * margin, 0), Qt::TextWordWrap, caption);
+  const int top = words.bottom() + 2 * margin;
+  const QSize size(each.width(), top + static_cast<int>(plots.size()) * each.height());
+  const auto draw = [&](QPaintDevice& device) {
+    QCPPainter painter(&device);
+    painter.setMode(QCPPainter::pmVectorized, as_pdf);
+    painter.setMode(QCPPainter::pmNoCaching);  // Else thin lines stay one device pixel wide.
+    painter.fillRect(QRect({}, size), first.palette().base());
+    painter.setFont(first.font());
+    painter.setPen(first.palette().text().color());
+    painter.drawText(words, Qt::TextWordWrap | Qt::TextDontClip, caption);
+    painter.translate(0, top);
+    for (const Plot* plot : plots) {
+      const int legend_height = plot->legend_->sizeHint().height();
+      painter.save();
+      painter.translate(margin, 0);
+      plot->legend_->draw(painter, QRect(0, 0, each.width(), legend_height));
+      painter.translate(-margin, legend_height);
+      plot->plot_->toPainter(&painter, each.width(), each.height() - legend_height);
+      painter.restore();
+      painter.translate(0, each.height());
+      plot->plot_->replot(QCustomPlot::rpQueuedReplot);
+    }
+  };
+  if (as_pdf) {
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    QPdfWriter pdf(&buffer);
+    pdf.setResolution(first.logicalDpiX());
+    pdf.setPageSize(QPageSize(QSizeF(size) / first.logicalDpiX(), QPageSize::Inch, {}, QPageSize::ExactMatch));
+    pdf.setPageMargins({});
+    draw(pdf);
+    return [bytes = buffer.data()] { return bytes; };
+  }
+  QImage image(size * 2, QImage::Format_RGB32);
+  image.setDevicePixelRatio(2);
+  draw(image);
+  return [image] {
+    QBuffer buffer;
+    image.save(&buffer, "PNG");
+    return buffer.data();
+  };
 }
 
 void Plot::follow_mouse() {
@@ -176,7 +244,7 @@ void Plot::use_whole_x_ticks() {
 
 void Plot::share_x_with(Plot& other) {
   for (const auto& [from, to] : {std::pair(plot_, other.plot_), std::pair(other.plot_, plot_)}) {
-    from->axisRect()->setMinimumMargins({10 * fontMetrics().averageCharWidth(), 8, 25, 8});
+    from->axisRect()->setMinimumMargins({13 * fontMetrics().horizontalAdvance('0'), 8, 25, 8});
     connect(from->xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), to,
             [follower = to](const QCPRange& range) {
               if (follower->xAxis->range() != range) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QWidget>
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,7 +18,7 @@ class Plot : public QWidget {
 
  public:
   // A line is wide enough to show from under another curve, and is for smooth data only.
-  enum class Style : std::uint8_t { line, steps, stems, rings };
+  enum class Style : std::uint8_t { line, steps, stems, rings, dots, area };
 
   struct Curve {
     QString name;
@@ -47,6 +48,10 @@ class Plot : public QWidget {
   void highlight(std::vector<std::size_t> boxes);
   void zoom_to_highlighted();
   void fit();
+  // Draws the plots as they are shown, one above the other, as a PDF or else as a PNG. The result encodes the file, and
+  // may be called on any thread.
+  static std::function<QByteArray()> picture_of(const std::vector<const Plot*>& plots, const QString& caption,
+                                                bool as_pdf);
 
   [[nodiscard]] const std::vector<Curve>& curves() const { return curves_; }
   [[nodiscard]] const std::vector<Box>& boxes() const { return boxes_; }
@@ -57,6 +62,9 @@ class Plot : public QWidget {
 
  Q_SIGNALS:
   void box_clicked(std::size_t box);
+
+ protected:
+  void changeEvent(QEvent* event) override;
 
  private:
   class BoxPainter;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <QDoubleSpinBox>
+#include <cmath>
+
+namespace npuscope::window {
+
+// A positive number of any size, such as 0.0625 or 3e-5. Four steps double it.
+class ScaleBox : public QDoubleSpinBox {
+ public:
+  explicit ScaleBox(const char* object_name) {
+    setObjectName(object_name);
+    setDecimals(50);
+    setRange(1e-30, 1e30);
+    setKeyboardTracking(false);
+    setMinimumWidth(15 * fontMetrics().horizontalAdvance('0'));
+  }
+
+  void stepBy(int steps) override { setValue(value() * std::exp2(steps / 4.0)); }
+  [[nodiscard]] QString textFromValue(double value) const override { return QString::number(value, 'g', 8); }
+  // The text has fewer digits than the value, which must not change unless the text has.
+  [[nodiscard]] double valueFromText(const QString& text) const override {
+    return text == textFromValue(value()) ? value() : text.toDouble();
+  }
+  QValidator::State validate(QString& text, int& /*position*/) const override {
+    const double typed = text.toDouble();
+    return typed >= minimum() && typed <= maximum() ? QValidator::Acceptable : QValidator::Intermediate;
+  }
+};
+
+}  // namespace npuscope::window

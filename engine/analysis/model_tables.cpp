@@ -1,0 +1,274 @@
+#include "analysis/model_tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "analysis/benches.h"
+#include "analysis/layer_constants.h"
+#include "analysis/roles.h"
+#include "analysis/watch_tensors.h"
+#include "base/error.h"
+#include "operators/npu/kernel.h"
+#include "operators/tfl/softmax.h"
+
+namespace npuscope {
+namespace {
+
+std::string name_of_layer(const OperationRef& source) {
+  const bool is_named = !source->outputs.empty() && !source->output()->name.empty();
+  return title_of({source}) + (is_named ? " " + source->output()->label() : "");
+}
+
+double largest_error_with_rounding(const TableCurve& curve) {
+  double largest = 0;
+  // The ends of each input's interval; fmax passes over what lies outside the function's domain.
+  for (std::size_t i = 0; i + 1 < curve.outputs.size(); ++i) {
+    const double between = curve.ideal(static_cast<double>(curve.first_input()) + static_cast<double>(i) + 0.5);
+    for (const std::size_t side : {i, i + 1}) {
+      if (!std::isnan(curve.ideal(static_cast<double>(curve.first_input()) + static_cast<double>(side)))) {
+        largest = std::fmax(largest, std::abs(curve.real_output(curve.outputs[side]) - between));
+      }
+    }
+  }
+  return largest;
+}
+
+ModelTable measured(const OperationRef& use, const OperationRef& source, std::string layer, TableCurve curve) {
+  ModelTable table{{use}, source, std::move(layer), std::move(curve)};
+  table.error = table_error(use, table.curve);
+  if (table.error) {
+    const bool is_inner =
+        table.curve.output_type == DataType::i32 && source && source->op.as<tfl::Softmax>() != nullptr;
+    table.step = is_inner ? source->output()->scale() : table.error->output_step;
+  } else {
+    table.curve.meaning = {};
+    table.step = table.curve.output_type == DataType::i32 ? 0x1p23 : 1;
+  }
+  const std::set<std::int64_t> levels(table.curve.outputs.begin(), table.curve.outputs.end());
+  table.levels = std::ssize(levels);
+  std::int64_t below = *levels.begin();
+  std::int64_t gap = 0;
+  for (const std::int64_t level : levels) {
+    gap = std::max(gap, level - below);
+    below = level;
+  }
+  table.widest_gap = static_cast<double>(gap) * (table.error ? table.error->output_step : 1) / table.step;
+  if (table.error) {
+    const auto [lowest, highest] = std::ranges::minmax(table.error->ideal);
+    table.range = std::max(highest - lowest, table.step);
+    table.table_error = table.error->largest * table.error->output_step;
+    table.error_with_rounding = std::max(table.table_error, largest_error_with_rounding(table.curve));
+  } else {
+    // Without the function, half of the widest gap is the best guess.
+    table.range = std::max(static_cast<double>(*levels.rbegin() - *levels.begin()), 1.0);
+    table.error_with_rounding = static_cast<double>(gap) / 2;
+  }
+  return table;
+}
+
+// True if one layer has used this table before.
+bool add_use(std::vector<ModelTable>& tables, const OperationRef& use, const OperationRef& source,
+             const TableCurve& curve) {
+  const auto same = std::ranges::find_if(tables, [&](const ModelTable& table) {
+    return source && table.source == source && table.curve.meaning.input_scale == curve.meaning.input_scale &&
+           table.curve.outputs == curve.outputs;
+  });
+  if (same != tables.end()) {
+    same->uses.push_back(use);
+  }
+  return same != tables.end();
+}
+
+// A fused kernel has several origins, and its table comes last.
+OperationRef source_of(const Operation& kernel, const Graph& imported) {
+  OperationRef source;
+  for (const int origin : kernel.origins) {
+    const auto found = std::ranges::find(imported.operations, origin, &Operation::id);
+    if (found != imported.operations.end() && (!source || role_of(**found) != Role::reshape)) {
+      source = *found;
+    }
+  }
+  return source;
+}
+
+// Every compiler gives a softmax the same tables, so ours say what they mean.
+std::optional<npu::TableMeaning> meaning_in_softmax(const Operation& softmax, const TableCurve& loaded) {
+  const Tensor& input = *softmax.input();
+  if (!is_quantized(input.element()) || input.type.quantization.empty()) {
+    return std::nullopt;
+  }
+  const auto rises = [](const TableCurve& curve) { return curve.outputs.back() > curve.outputs.front(); };
+  for (const OperationRef& stage : lower_on_bench(SoftmaxBench::like(softmax), 2).lowered) {
+    const std::optional<TableCurve> own = curve_of(*stage);
+    if (own && own->output_type == loaded.output_type && rises(*own) == rises(loaded)) {
+      return own->meaning;
+    }
+  }
+  return std::nullopt;
+}
+
+// A table stands for an operator only if nothing else that the layer does could be folded into it.
+std::optional<npu::TableMeaning> meaning_in(const Operation& layer, const LayerLabel& label, const TableCurve& curve) {
+  const Operations& sources = label.operations;
+  if (sources.back()->op.as<tfl::Softmax>() != nullptr && role_of(layer) != Role::table) {
+    return meaning_in_softmax(*sources.back(), curve);
+  }
+  const bool is_alone = role_of(layer) == Role::table
+                            ? sources.size() == 1
+                            : sources.size() == 2 && role_of(*sources[0]) == role_of(layer) && !curve.is_built_in;
+  return label.writes_result && is_alone ? meaning_as(*sources.back(), curve.output_type) : std::nullopt;
+}
+
+// The tensor that holds the table's inputs. Inside a kernel there is none, so a twin without the table is added.
+TensorRef looked_up_by(const ModelTable& table, const OperationRef& use, Module& module) {
+  const auto* kernel = use->op.as<npu::Kernel>();
+  if (kernel == nullptr) {
+    const bool is_whole = table.error && table.source && role_of(*table.source) == Role::table &&
+                          table.source->input()->element() == table.curve.input_type &&
+                          table.source->input()->scale() == table.curve.meaning.input_scale;
+    return is_whole ? table.source->input() : nullptr;
+  }
+  if (table.curve.is_built_in) {
+    return kernel->is_pointwise() && use->input()->element() == DataType::i16 ? use->input() : nullptr;
+  }
+  npu::Kernel bare = *kernel;
+  bare.table = {};
+  Operation twin = *use;
+  twin.op = bare;
+  twin.id = module.next_operation_id++;
+  const TensorRef index =
+      share(Tensor{.id = module.next_tensor_id++, .type = {table.curve.input_type, use->output()->shape()}});
+  twin.outputs = {index};
+  Operations& operations = module.graphs.front().operations;
+  operations.insert(std::ranges::find(operations, use), share(std::move(twin)));
+  return index;
+}
+
+void summarize_use(const ModelTable& table, TableUse& use) {
+  std::set<std::int64_t> levels;
+  for (std::size_t i = 0; i < use.counts.size(); ++i) {
+    if (use.counts[i] > 0) {
+      levels.insert(table.curve.outputs[i]);
+      const double error = table.error ? std::abs(table.error->actual[i] - table.error->ideal[i]) : 0;
+      use.lookups += use.counts[i];
+      use.largest = std::max(use.largest, error);
+      use.mean += error * static_cast<double>(use.counts[i]);
+    }
+  }
+  use.levels = std::ssize(levels);
+  use.mean /= static_cast<double>(std::max<std::int64_t>(use.lookups, 1));
+}
+
+}  // namespace
+
+const Module& lowered_module(std::span<const Stage> stages) {
+  const auto planned =
+      std::ranges::find_if(stages.subspan(1), [](const Stage& stage) { return stage.step.plan != nullptr; });
+  return std::prev(planned)->step.module;
+}
+
+std::vector<ModelTable> model_tables(std::span<const Stage> stages, const Progress& progress) {
+  std::vector<ModelTable> tables;
+  for (const OperationRef& kernel : lowered_module(stages).main().operations) {
+    progress.stop_if_asked();
+    if (std::optional<TableCurve> curve = curve_of(*kernel)) {
+      const OperationRef source = source_of(*kernel, stages.front().step.module.main());
+      if (!add_use(tables, kernel, source, *curve)) {
+        tables.push_back(measured(kernel, source, source ? name_of_layer(source) : kernel->label(), std::move(*curve)));
+      }
+    }
+  }
+  std::ranges::stable_sort(tables, std::greater(), &ModelTable::loss);
+  return tables;
+}
+
+std::optional<ModelTable> table_of_layer(const Dataflow& flow, const std::vector<LayerLabel>& labels,
+                                         std::size_t layer) {
+  const Layer& own = flow.layers[layer];
+  if (own.pieces.empty()) {
+    return std::nullopt;
+  }
+  const ethosu::Arithmetic& arithmetic = flow.kernel(own, own.pieces.front()).arithmetic;
+  const bool is_built_in =
+      arithmetic.activation == ethosu::Activation::tanh || arithmetic.activation == ethosu::Activation::sigmoid;
+  if (!own.table && !is_built_in) {
+    return std::nullopt;
+  }
+  return at(flow.label(layer), [&] {
+    const std::vector<std::int64_t> entries = table_of(flow, own);
+    require(is_built_in || entries.size() == 256 || entries.size() == 513, "its table has {} entries", entries.size());
+    TableCurve curve = is_built_in ? curve_of_built_in(arithmetic) : curve_of(entries, arithmetic.output_type);
+    const OperationRef& use = flow.graph.operations[layer];
+    if (labels.empty() || labels[layer].operations.empty()) {
+      return measured(use, nullptr, flow.label(layer), std::move(curve));
+    }
+    curve.meaning = meaning_in(*use, labels[layer], curve).value_or(curve.meaning);
+    const OperationRef& source = labels[layer].operations.back();
+    return measured(use, source, name_of_layer(source), std::move(curve));
+  });
+}
+
+std::vector<ModelTable> model_tables(const Dataflow& flow, const std::vector<LayerLabel>& labels,
+                                     const Progress& progress) {
+  std::vector<ModelTable> tables;
+  for (std::size_t layer = 0; layer < flow.layers.size(); ++layer) {
+    progress.stop_if_asked();
+    std::optional<ModelTable> table = table_of_layer(flow, labels, layer);
+    if (table && !add_use(tables, table->uses.front(), table->source, table->curve)) {
+      tables.push_back(std::move(*table));
+    }
+  }
+  std::ranges::stable_sort(tables, std::greater(), &ModelTable::loss);
+  return tables;
+}
+
+std::vector<TableUse> table_uses(const Module& module, const std::vector<ModelTable>& tables,
+                                 const std::vector<std::vector<ArrayRef>>& frames, const Progress& progress) {
+  Module probed = module;
+  Tensors watched;
+  std::vector<std::size_t> owners;
+  std::vector<TableUse> uses(tables.size());
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    for (const OperationRef& use : tables[table].uses) {
+      const TensorRef tensor = looked_up_by(tables[table], use, probed);
+      // Several layers of a compiled file may share one operator of its source.
+      if (tensor && (watched.empty() || watched.back() != tensor || owners.back() != table)) {
+        watched.push_back(tensor);
+        owners.push_back(table);
+        uses[table].counts.resize(tables[table].curve.outputs.size());
+      }
+    }
+  }
+  const auto count = [&](const std::vector<ArrayRef>& values) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::int64_t first = tables[owners[i]].curve.first_input();
+      for (const std::int32_t value : values[i]->as<std::int32_t>()) {
+        ++uses[owners[i]].counts.at(value - first);
+      }
+    }
+  };
+  watch_tensors(std::move(probed), watched, frames, count, progress);
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    summarize_use(tables[table], uses[table]);
+  }
+  return uses;
+}
+
+std::string table_csv(const ModelTable& table, const TableUse& use) {
+  std::string text = fmt::format("input,output{}{}\n",
+                                 table.error ? ",real_input,real_output,float_output,error_steps,error_real" : "",
+                                 use.counts.empty() ? "" : ",lookups");
+  for (std::int64_t i = 0; i < std::ssize(table.curve.outputs); ++i) {
+    text += fmt::format("{},{}", table.curve.first_input() + i, table.curve.outputs[i]);
+    if (const std::optional<TableError>& error = table.error) {
+      const double real = error->actual[i] - error->ideal[i];
+      text += fmt::format(",{:.10g},{:.10g},{:.10g},{:.6g},{:.6g}", error->input[i], error->actual[i], error->ideal[i],
+                          real / table.step, real);
+    }
+    text += use.counts.empty() ? "\n" : fmt::format(",{}\n", use.counts[i]);
+  }
+  return text;
+}
+
+}  // namespace npuscope
