@@ -24,6 +24,12 @@ Inference last_inference(Runner&& runner, const Graph& graph, const InputFrames&
   return runner.run(frames.back(), keep, progress);
 }
 
+TensorRef with_id(const Graph& graph, int id) {
+  const Tensors tensors = graph.tensors();
+  const auto found = std::ranges::find(tensors, id, &Tensor::id);
+  return found == tensors.end() ? nullptr : *found;
+}
+
 }  // namespace
 
 ArrayRef StepValues::find(const Tensor& tensor) const {
@@ -92,18 +98,9 @@ TensorRef same_elements(const Graph& graph, const TensorRef& tensor, const Graph
   Tensors shapes{tensor};
   for (std::size_t next = 0; next < shapes.size() && next < most_shapes; ++next) {
     const TensorRef wanted = shapes[next];
-    const auto is_same = [&](const TensorRef& own) {
-      return own && own->id == wanted->id && own->size() == tensor->size() && own->element() == tensor->element();
-    };
-    if (const auto found = std::ranges::find_if(other.inputs, is_same); found != other.inputs.end()) {
-      return *found;
-    }
-    for (const OperationRef& operation : other.operations) {
-      for (const Tensors* list : {&operation->outputs, &operation->inputs}) {
-        if (const auto found = std::ranges::find_if(*list, is_same); found != list->end()) {
-          return *found;
-        }
-      }
+    TensorRef found = with_id(other, wanted->id);
+    if (found && found->size() == tensor->size() && found->element() == tensor->element()) {
+      return found;
     }
     for (const OperationRef& operation : graph.operations) {
       const bool reads = !operation->inputs.empty() && operation->inputs.front() == wanted;

@@ -43,6 +43,6 @@ using ValueOf = std::function<ArrayRef(const Tensor&)>;
 
 // Both throw Unsupported, with the reason, where elements cannot be followed.
 Tracer tracer_of(const Operation& operation, const ValueOf& value_of);
-Tracer tracer_of(const Dataflow& flow, std::size_t layer, const ValueOf& value_of);
+Tracer tracer_of(const Dataflow& flow, std::size_t position, const ValueOf& value_of);
 
 }  // namespace npuscope

@@ -14,8 +14,11 @@ constexpr int shades = 255;
 
 void put(QPainter& painter, QPointF at, Qt::Alignment side, const QString& text) {
   constexpr double room = 2000;
-  const double left = side.testFlag(Qt::AlignLeft) ? 0 : (side.testFlag(Qt::AlignRight) ? room : room / 2);
-  const double top = side.testFlag(Qt::AlignTop) ? 0 : (side.testFlag(Qt::AlignBottom) ? room : room / 2);
+  const auto reach = [&](Qt::AlignmentFlag start, Qt::AlignmentFlag end) {
+    return room / 2 * (1 + static_cast<int>(side.testFlag(end)) - static_cast<int>(side.testFlag(start)));
+  };
+  const double left = reach(Qt::AlignLeft, Qt::AlignRight);
+  const double top = reach(Qt::AlignTop, Qt::AlignBottom);
   painter.drawText(QRectF(at.x() - left, at.y() - top, room, room), side.toInt(), text);
 }
 
