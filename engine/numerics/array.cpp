@@ -16,6 +16,7 @@ void with_storage_type(DataType type, const Visit& visit) {
     case DataType::u16: return visit(std::uint16_t{});
     case DataType::i32: return visit(std::int32_t{});
     case DataType::u32: return visit(std::uint32_t{});
+    case DataType::i48:
     case DataType::i64: return visit(std::int64_t{});
     case DataType::f32: return visit(float{});
     case DataType::f64: return visit(double{});

@@ -19,7 +19,12 @@ constexpr auto descriptions = std::to_array<Description>({
     {"bf16", 2}, {"i2", 0},       {"u4", 0},        {"f8e4m3", 1}, {"f8e5m2", 1},
 });
 
+constexpr Description accumulator48{"i48", 8};
+
 Description describe(DataType type) {
+  if (type == DataType::i48) {
+    return accumulator48;
+  }
   const auto index = static_cast<std::size_t>(type);
   return index < descriptions.size() ? descriptions[index] : Description{"unknown", 0};
 }
@@ -29,6 +34,9 @@ Description describe(DataType type) {
 std::string_view name_of(DataType type) { return describe(type).name; }
 
 std::optional<DataType> data_type_named(std::string_view name) {
+  if (name == accumulator48.name) {
+    return DataType::i48;
+  }
   const auto* found = std::ranges::find(descriptions, name, &Description::name);
   if (found == descriptions.end()) {
     return std::nullopt;
@@ -47,7 +55,8 @@ bool is_integer(DataType type) {
 }
 
 bool is_signed(DataType type) {
-  return type == DataType::i8 || type == DataType::i16 || type == DataType::i32 || type == DataType::i64;
+  return type == DataType::i8 || type == DataType::i16 || type == DataType::i32 || type == DataType::i48 ||
+         type == DataType::i64;
 }
 
 bool is_quantized(DataType type) { return type == DataType::i8 || type == DataType::u8 || type == DataType::i16; }
@@ -55,7 +64,7 @@ bool is_quantized(DataType type) { return type == DataType::i8 || type == DataTy
 std::int64_t lowest_of(DataType type) { return is_signed(type) ? -highest_of(type) - 1 : 0; }
 
 std::int64_t highest_of(DataType type) {
-  const int value_bits = 8 * size_of(type) - (is_signed(type) ? 1 : 0);
+  const int value_bits = (type == DataType::i48 ? 48 : 8 * size_of(type)) - (is_signed(type) ? 1 : 0);
   return std::numeric_limits<std::int64_t>::max() >> (63 - value_bits);
 }
 

@@ -31,6 +31,7 @@ enum class DataType : std::uint8_t {
   u4,
   f8e4m3,
   f8e5m2,
+  i48 = 255,  // TOSA's wide accumulator, which TFLite lacks. An Array holds each in 8 bytes
 };
 
 std::string_view name_of(DataType type);
