@@ -8,7 +8,7 @@ namespace {
 
 // Moves the ids in `followed` from one side of each rewrite to the other. `graph` is the one on that other side.
 template <class Iterator>
-std::optional<Relatives> cross_pass(Iterator rewrite, Iterator end, Operations Rewrite::* own,
+std::optional<Relatives> cross_pass(Iterator rewrite, const Iterator& end, Operations Rewrite::* own,
                                     Operations Rewrite::* other, const Graph& graph, std::set<int>& followed) {
   std::optional<Relatives> relatives;
   std::set<int> reached;

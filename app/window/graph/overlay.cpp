@@ -1,6 +1,7 @@
 #include "window/graph/overlay.h"
 
 #include <QLocale>
+#include <QObject>
 #include <cmath>
 
 #include "analysis/float_reference.h"

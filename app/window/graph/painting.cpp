@@ -1,6 +1,7 @@
 #include "window/graph/painting.h"
 
 #include <QFontMetricsF>
+#include <QObject>
 
 #include "window/widgets/colours.h"
 
@@ -11,6 +12,24 @@ constexpr double stripe_width = 5;
 
 double heat_of(const Marks& marks, const Marks::Node& mark) {
   return marks.largest_figure > 0 ? mark.figure.value_or(0) / marks.largest_figure : 0;
+}
+
+bool stands_out(const Marks& marks, const Marks::Node& mark) {
+  return marks.figure_text ? heat_of(marks, mark) > 0.5 : mark.change != Change::none || mark.on_cpu != nullptr;
+}
+
+QColor outline_colour(const GraphPainter& graph, std::size_t node) {
+  const QColor paper = graph.palette.base().color();
+  const Marks::Node& mark = graph.marks.nodes[node];
+  if (graph.marks.figure_text) {
+    return colours::tinted(colours::tinted(paper, colours::grey, 0.35F), colours::orange,
+                           static_cast<float>(heat_of(graph.marks, mark)));
+  }
+  if (stands_out(graph.marks, mark)) {
+    return mark.change != Change::none ? colour_of(mark.change) : colours::purple;
+  }
+  return colours::tinted(paper, graph.marks.is_compared ? colours::grey : colour_of(graph.drawing.nodes[node].family),
+                         0.6F);
 }
 
 void paint_edge(QPainter& painter, const QPainterPath& path, const QPen& pen) {
@@ -86,8 +105,9 @@ class NodePainter {
       painter_.drawRoundedRect(node.box.adjusted(-4, -4, 4, 4), radius + 3, radius + 3);
     }
     painter_.setBrush(fill_of(node, mark));
-    painter_.setPen(mark.on_cpu != nullptr ? QPen(colours::tinted(colours::purple, ink_, 0.25F), 2, Qt::DashLine)
-                                           : QPen(colour_of(mark.change).darker(115), mark.change == Change::none ? 1 : 1.6));
+    painter_.setPen(mark.on_cpu != nullptr
+                        ? QPen(colours::tinted(colours::purple, ink_, 0.25F), 2, Qt::DashLine)
+                        : QPen(colour_of(mark.change).darker(115), mark.change == Change::none ? 1 : 1.6));
     if (!node.folded.empty()) {
       painter_.drawRoundedRect(node.box.translated(3, 3), radius, radius);
     }
@@ -126,8 +146,8 @@ class NodePainter {
     painter_.setPen(colours::grey);
     painter_.setBrush(paper_);
     painter_.drawRoundedRect(node.handle(), 3, 3);
-    const QPolygonF triangle = node.folded.empty() ? QPolygonF({{-4, -2}, {4, -2}, {0, 4}})
-                                                   : QPolygonF({{-2, -4}, {-2, 4}, {4, 0}});
+    const QPolygonF triangle =
+        node.folded.empty() ? QPolygonF({{-4, -2}, {4, -2}, {0, 4}}) : QPolygonF({{-2, -4}, {-2, 4}, {4, 0}});
     painter_.setPen(Qt::NoPen);
     painter_.setBrush(ink_);
     painter_.drawPolygon(triangle.translated(node.handle().center()));
@@ -187,21 +207,6 @@ void GraphPainter::paint_outline(QPainter& painter, const QTransform& shrink, co
     }
     painter.restore();
   }
-  const QColor paper = palette.base().color();
-  const auto colour_for = [&](std::size_t node) {
-    const Marks::Node& mark = marks.nodes[node];
-    if (marks.figure_text) {
-      return colours::tinted(colours::tinted(paper, colours::grey, 0.35F), colours::orange,
-                             static_cast<float>(heat_of(marks, mark)));
-    }
-    if (mark.change != Change::none || mark.on_cpu != nullptr) {
-      return mark.change != Change::none ? colour_of(mark.change) : colours::purple;
-    }
-    return colours::tinted(paper, marks.is_compared ? colours::grey : colour_of(drawing.nodes[node].family), 0.6F);
-  };
-  const auto stands_out = [&](const Marks::Node& mark) {
-    return marks.figure_text ? heat_of(marks, mark) > 0.5 : mark.change != Change::none || mark.on_cpu != nullptr;
-  };
   const auto pixels_of = [&](std::size_t node, const QSize& smallest) {
     const QRect pixels = shrink.mapRect(drawing.nodes[node].box).toRect();
     return QRect(pixels.topLeft(), pixels.size().expandedTo(smallest));
@@ -210,9 +215,9 @@ void GraphPainter::paint_outline(QPainter& painter, const QTransform& shrink, co
   for (const bool on_top : {false, true}) {
     QRect painted;
     for (std::size_t node = 0; node < drawing.nodes.size(); ++node) {
-      if (stands_out(marks.nodes[node]) == on_top && drawing.nodes[node].box.intersects(visible)) {
+      if (stands_out(marks, marks.nodes[node]) == on_top && drawing.nodes[node].box.intersects(visible)) {
         if (const QRect pixels = pixels_of(node, on_top ? QSize(4, 2) : QSize(2, 1)); pixels != painted) {
-          painter.fillRect(pixels, colour_for(node));
+          painter.fillRect(pixels, outline_colour(*this, node));
           painted = pixels;
         }
       }
