@@ -88,7 +88,7 @@ TableBench TableBench::usual(const std::string& function, DataType type) {
 void TableBench::fit_output() {
   const bool is_wide = type == DataType::i16;
   if (function == "sigmoid" || function == "tanh") {
-    output_scale = is_wide ? 0x1p-15 : (function == "tanh" ? 0x1p-7 : 0x1p-8);
+    output_scale = (is_wide || function == "tanh" ? 2 : 1) / levels_of(type);
     output_zero = is_wide ? 0 : lowest_of(type) + (function == "tanh" ? 128 : 0);
     return;
   }

@@ -1,5 +1,6 @@
 #include "window/views/softmax_view.h"
 
+#include <QEvent>
 #include <QHeaderView>
 #include <QLineEdit>
 #include <QSplitter>
@@ -417,7 +418,8 @@ void SoftmaxView::show_stage(int stage) {
   stages_->show_row(stage);
   const SoftmaxStage& shown = traced_->trace.stages[stage];
   const StageError& error = traced_->errors.stages[stage];
-  const bool is_estimate = std::ranges::count(traced_->errors.newton, std::size_t(stage), &NewtonStep::stage) > 0;
+  const bool is_estimate =
+      std::ranges::count(traced_->errors.newton, static_cast<std::size_t>(stage), &NewtonStep::stage) > 0;
   formula_->setText(to_qt(shown.formula));
   const std::string distance = fmt::format("within {:.3g} of {}", error.largest, is_estimate ? "1 / d" : "float");
   stage_error_->setText(

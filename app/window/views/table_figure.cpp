@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/text.h"
 #include "window/widgets/colours.h"
@@ -133,8 +134,8 @@ std::vector<Plot::Curve> steep_part(const ModelTable& table, std::vector<Plot::C
     return [slack, end](std::int64_t output) { return std::abs(output - end) > slack; };
   };
   const std::vector<std::int64_t>& outputs = curve.outputs;
-  const auto first = std::find_if(outputs.begin(), outputs.end(), differs_from(outputs.front())) - outputs.begin();
-  const auto last = outputs.rend() - std::find_if(outputs.rbegin(), outputs.rend(), differs_from(outputs.back()));
+  const auto first = std::ranges::find_if(outputs, differs_from(outputs.front())) - outputs.begin();
+  const auto last = outputs.rend() - std::ranges::find_if(std::views::reverse(outputs), differs_from(outputs.back()));
   if (lowest == highest) {
     return curves;
   }

@@ -1,5 +1,6 @@
 #include "analysis/model_tables.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
