@@ -21,6 +21,7 @@ struct Arguments {
   bool sequence = false;
   std::uint64_t seed = 1;
 
+  std::string format;
   std::string output;
   std::string output_dir;
   bool all_tensors = false;

@@ -38,6 +38,10 @@ Reply check(const Arguments& arguments);
 Reply estimate(const Arguments& arguments);
 Reply compare(const Arguments& arguments);
 Reply compare_dump(const Arguments& arguments);
+Reply export_model(const Arguments& arguments);
+
+// What `export --to` takes.
+std::vector<std::string> export_formats();
 
 // Shared by the commands; in common.cpp.
 

@@ -27,6 +27,7 @@ class CommandLine {
     add_source(with_file("check", check, "Reports what hardware would get wrong in a compiled file"));
     add_source(with_file("estimate", estimate, "Estimates time and memory, in total and for each layer"));
     add_source(with_file("tables", tables, "Lists the lookup tables with their error against float"));
+    add_export_flags(with_file("export", export_model, "Writes a report, or the model in another format"));
   }
 
   // The exit status, if parsing alone settles it.
@@ -133,6 +134,15 @@ class CommandLine {
     add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "Write nothing if the model needs more SRAM");
     add_optional(app, "--max-flash", arguments_.max_flash, "BYTES", "Write nothing if the model needs more flash");
     add_expose(app);
+  }
+
+  void add_export_flags(CLI::App& app) {
+    app.add_option("--to", arguments_.format, "The format")->check(CLI::IsMember(export_formats()))->required();
+    app.add_option("-o,--output", arguments_.output, "Where to write it")->type_name("FILE")->required();
+    add_source(app);
+    add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "The SRAM budget that a report holds the model to");
+    add_optional(app, "--max-flash", arguments_.max_flash, "BYTES",
+                 "The flash budget that a report holds the model to");
   }
 
   CLI::App app_{"Compiles, simulates and checks quantised models for Arm Ethos-U55 and Ethos-U65.", "npuscope-cli"};

@@ -1,0 +1,84 @@
+#include <fmt/ranges.h>
+
+#include "analysis/report_html.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "cli/layers.h"
+#include "session/reporting.h"
+
+namespace npuscope::cli {
+namespace {
+
+Json regions_json(const ProgramMap& map) {
+  Json regions = Json::array();
+  for (const MemoryRegion& region : map.regions) {
+    const MemoryUse peak = region.use_at(region.peak);
+    regions.push_back({{"name", region.name()},
+                       {"bytes", region.size},
+                       {"peak_bytes", peak.bytes},
+                       {"padding_bytes", peak.padding},
+                       {"alignment_bytes", peak.alignment}});
+  }
+  return regions;
+}
+
+// A report on a model that is over its budget is still written: it says why.
+void write_html(Session& session, const Arguments& arguments, Reply& reply) {
+  session.run_all();
+  const bool is_labelled = session.is_compiled_file() && !arguments.source.empty();
+  const Report report = report_of(
+      session, nullptr, is_labelled ? layers_of(session, arguments, reply).labels : std::vector<LayerLabel>());
+  Fit fit = fit_of(report, arguments.max_sram, arguments.max_flash, nullptr);
+  if (fit.lacks_sram) {
+    const std::vector<Alternative> ways = try_for_less_sram(session, report);
+    fit = fit_of(report, arguments.max_sram, arguments.max_flash, &ways);
+  }
+  const std::string html = report_html(report, fit);
+  write_file(arguments.output, Bytes(html.begin(), html.end()));
+  reply.json["regions"] = regions_json(*report.subject.map);
+  reply.found_fault = fit.lacks_sram || fit.lacks_flash;
+  if (arguments.max_sram || arguments.max_flash) {
+    reply.json["fits"] = !reply.found_fault;
+    reply.line("{}", fit.verdict.text);
+  }
+}
+
+struct Format {
+  std::string_view name;
+  void (*write)(Session& session, const Arguments& arguments, Reply& reply);  // no pass has run yet
+};
+
+constexpr std::array formats{
+    Format{"html", write_html},
+};
+
+}  // namespace
+
+std::vector<std::string> export_formats() {
+  std::vector<std::string> names;
+  names.reserve(formats.size());
+  for (const Format& format : formats) {
+    names.emplace_back(format.name);
+  }
+  return names;
+}
+
+Reply export_model(const Arguments& arguments) {
+  const auto* const format = std::ranges::find(formats, arguments.format, &Format::name);
+  require(format != formats.end(), "--to is '{}', and must be one of: {}", abbreviated(arguments.format),
+          fmt::join(export_formats(), ", "));
+  require_distinct(arguments.file, arguments.output);
+  if (!arguments.source.empty()) {
+    require_distinct(arguments.source, arguments.output);
+  }
+  Session session = Session::open(arguments.file, arguments.options);
+  Reply reply{.json = {{"format", format->name}, {"output", arguments.output}}};
+  format->write(session, arguments, reply);
+  const std::vector<std::string> warnings = session.warnings();
+  reply.warnings.insert(reply.warnings.end(), warnings.begin(), warnings.end());
+  reply.line("Wrote {}", arguments.output);
+  return reply;
+}
+
+}  // namespace npuscope::cli

@@ -1,0 +1,148 @@
+#include "analysis/program_map.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace npuscope {
+namespace {
+
+void assign_layers(ProgramMap& map) {
+  std::size_t on_cpu = 0;
+  for (const TimelineEntry& entry : map.timeline.entries) {
+    while (!entry.job && map.flow.layers.at(on_cpu).stream) {
+      ++on_cpu;
+    }
+    map.roles.push_back({entry.job ? map.flow.job_layers.at(entry.stream).at(entry.index) : on_cpu++});
+  }
+}
+
+void name_roles(std::span<const Stage> stages, const std::vector<LayerLabel>& labels, ProgramMap& map) {
+  std::map<int, OperationRef> imported;
+  for (const OperationRef& operation : stages.front().step.module.main().operations) {
+    imported[operation->id] = operation;
+  }
+  const bool is_ours = stages.front().step.program == nullptr;
+  for (std::size_t i = 0; i < map.roles.size(); ++i) {
+    CommandRole& role = map.roles[i];
+    Operations sources = labels.empty() ? Operations() : labels.at(role.layer).operations;
+    if (const OperationRef& operation = map.timeline.entries[i].operation; is_ours && operation) {
+      for (const int origin : operation->origins) {
+        if (const auto found = imported.find(origin); found != imported.end()) {
+          sources.push_back(found->second);
+        }
+      }
+    }
+    role.name = sources.empty() ? map.flow.label(role.layer) : layer_name(sources);
+  }
+}
+
+// Returns the entries from the first to the last kernel of each layer, in order.
+std::vector<Cascade> number_stripes(ProgramMap& map) {
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> entries;
+  for (std::size_t i = 0; i < map.roles.size(); ++i) {
+    if (const TimelineEntry& entry = map.timeline.entries[i]; entry.job) {
+      entries[{entry.stream, entry.index}] = i;
+    }
+  }
+  std::vector<Cascade> spans;
+  for (std::size_t index = 0; index < map.flow.layers.size(); ++index) {
+    const Layer& layer = map.flow.layers[index];
+    const auto entry_of = [&](const Piece& piece) { return entries.at({layer.stream.value_or(0), piece.job}); };
+    const std::int64_t stripes = std::ranges::count(layer.pieces, 0, &Piece::channel);
+    std::int64_t stripe = -1;
+    for (const Piece& piece : layer.pieces) {
+      stripe += piece.channel == 0 ? 1 : 0;
+      CommandRole& role = map.roles[entry_of(piece)];
+      role.stripe = stripe;
+      role.stripes = stripes;
+      role.row = piece.row;
+      role.channel = piece.channel;
+    }
+    if (!layer.pieces.empty()) {
+      spans.push_back({entry_of(layer.pieces.front()), entry_of(layer.pieces.back()), {index}});
+    }
+  }
+  std::ranges::sort(spans, {}, &Cascade::first);
+  return spans;
+}
+
+void find_cascades(const std::vector<Cascade>& spans, ProgramMap& map) {
+  for (const Cascade& span : spans) {
+    if (map.cascades.empty() || map.cascades.back().last < span.first) {
+      map.cascades.push_back(span);
+    } else {
+      map.cascades.back().last = std::max(map.cascades.back().last, span.last);
+      map.cascades.back().layers.push_back(span.layers.front());
+    }
+  }
+  std::erase_if(map.cascades, [](const Cascade& cascade) { return cascade.layers.size() == 1; });
+  for (std::size_t index = 0; index < map.cascades.size(); ++index) {
+    for (std::size_t entry = map.cascades[index].first; entry <= map.cascades[index].last; ++entry) {
+      map.roles[entry].cascade = index;
+    }
+  }
+}
+
+}  // namespace
+
+std::string layer_name(const Operations& sources) {
+  const OperationRef last = std::ranges::max(sources, {}, &Operation::id);
+  const bool is_named = !last->outputs.empty() && !last->output()->name.empty();
+  return title_of(sources) + (is_named ? " " + last->output()->label() : "");
+}
+
+std::string ProgramMap::role_text(std::size_t entry) const {
+  const CommandRole& role = roles[entry];
+  std::string text = role.name;
+  if (role.stripes > 1) {
+    text += fmt::format(", stripe {} of {} (from row {})", role.stripe + 1, role.stripes, role.row);
+  }
+  if (role.channel > 0) {
+    text += fmt::format(", from channel {}", role.channel);
+  }
+  if (role.cascade) {
+    text += fmt::format(", in a cascade of {} layers", cascades[*role.cascade].layers.size());
+  }
+  return text;
+}
+
+std::string ProgramMap::command_text(std::size_t entry) const {
+  const TimelineEntry& command = timeline.entries[entry];
+  const std::string stream = flow.streams.size() > 1 ? fmt::format(" in stream {}", command.stream) : "";
+  return fmt::format("command {} ({}, {})", entry, printable(command.title),
+                     command.job ? fmt::format("at 0x{:04x}{}", command.offset, stream) : "on the CPU");
+}
+
+std::optional<std::size_t> ProgramMap::entry_at(std::size_t stream, std::int64_t offset) const {
+  if (stream >= flow.streams.size() || offset < 0 || offset > flow.streams[stream].stream.commands.back().offset + 4) {
+    return std::nullopt;
+  }
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < timeline.entries.size(); ++i) {
+    if (const TimelineEntry& entry = timeline.entries[i]; entry.job && entry.stream == stream) {
+      found = i;
+      if (entry.offset >= offset) {
+        break;
+      }
+    }
+  }
+  return found;
+}
+
+ProgramMap map_program(std::span<const Stage> stages, Timeline timeline, const std::vector<LayerLabel>& labels,
+                       const Progress& progress) {
+  const Module& module = stages.back().step.program->module;
+  ProgramMap map{std::move(timeline), recover_dataflow(module)};
+  progress.stop_if_asked();
+  assign_layers(map);
+  name_roles(stages, labels, map);
+  find_cascades(number_stripes(map), map);
+  map.regions = memory_regions(module, map, progress);
+  return map;
+}
+
+}  // namespace npuscope
