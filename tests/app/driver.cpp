@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "window/state/sequence.h"
 #include "window/views/view.h"
+#include "window/widgets/box_chart.h"
 
 namespace npuscope::window {
 namespace {
@@ -164,10 +165,10 @@ void Driver::click_node(const QString& canvas, const QString& title) {
   settle();
 }
 
-void Driver::click_box(const QString& plot, std::size_t box) {
-  const auto& shown = find<Plot>(plot);
-  QWidget* surface = shown.childAt(shown.rect().center());
-  QTest::mouseClick(surface, Qt::LeftButton, {}, shown.pixels_of(box).center().toPoint());
+void Driver::click_box(const QString& chart, std::size_t box) {
+  auto& shown = find<BoxChart>(chart);
+  require(shown.isVisible(), "'{}' is not shown", chart.toStdString());
+  QTest::mouseClick(&shown, Qt::LeftButton, {}, shown.pixels_of(box).center().toPoint());
   settle();
 }
 

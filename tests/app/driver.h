@@ -51,7 +51,7 @@ class Driver {
   void click_row(const QString& name, int row, int column = 0);
   void click_pass(const QString& pass);
   void click_node(const QString& canvas, const QString& title);
-  void click_box(const QString& plot, std::size_t box);
+  void click_box(const QString& chart, std::size_t box);
   void click_property(const QString& value);
   // Closes every message box, and returns their texts.
   QStringList take_dialogs();
