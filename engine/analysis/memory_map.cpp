@@ -97,6 +97,9 @@ void measure(MemoryRegion& region, std::size_t entries) {
     }
     region.alive.push_back(union_bytes(region, open, alignment));
   }
+  for (MemoryBlock& block : region.blocks) {
+    block.last = std::min(block.last, region.alive.size() - 1);
+  }
   region.peak = std::ranges::max_element(region.alive) - region.alive.begin();
 }
 
@@ -119,7 +122,7 @@ class Tracer {
     const std::size_t entries = map_.roles.size();
     for (const TensorRef& tensor : module_.main().tensors()) {
       if (tensor->is_variable) {
-        add_tensor(tensor, {.kind = Kind::state, .last = std::max<std::size_t>(entries, 1) - 1});
+        add_tensor(tensor, {.kind = Kind::state, .last = entries});
       }
     }
     for (const TensorRef& input : module_.main().inputs) {
@@ -129,7 +132,7 @@ class Tracer {
       progress.report("Following addresses", now_, entries);
       add_entry(map_.timeline.entries[now_]);
     }
-    now_ = std::max<std::size_t>(entries, 1) - 1;
+    // The outputs are read after the last command, which measure() then takes as their end.
     for (const TensorRef& output : module_.main().outputs) {
       for (MemoryBlock* block : read_tensor(*output)) {
         block->kind = std::min(block->kind, Kind::output);
