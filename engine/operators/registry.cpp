@@ -36,6 +36,15 @@
 #include "operators/tfl/transpose.h"
 #include "operators/tfl/transpose_conv.h"
 #include "operators/tfl/unary.h"
+#include "operators/tosa/binary.h"
+#include "operators/tosa/conversion.h"
+#include "operators/tosa/convolution.h"
+#include "operators/tosa/gather.h"
+#include "operators/tosa/layout.h"
+#include "operators/tosa/pool.h"
+#include "operators/tosa/reduce.h"
+#include "operators/tosa/resize.h"
+#include "operators/tosa/unary.h"
 #include "operators/view/views.h"
 
 namespace npuscope {
@@ -90,10 +99,23 @@ std::vector<Operator> with_cpu_operators(std::vector<Operator> operators) {
   return operators;
 }
 
+std::vector<Operator> with_tosa_operators(std::vector<Operator> operators) {
+  operators.insert(operators.end(), {tosa::ArgMax{}, tosa::Cast{}, tosa::Clamp{}, tosa::Concat{}, tosa::Gather{},
+                                     tosa::Identity{}, tosa::MatMul{}, tosa::Pad{}, tosa::Rescale{}, tosa::Reshape{},
+                                     tosa::Resize{}, tosa::Reverse{}, tosa::Scatter{}, tosa::Select{}, tosa::Slice{},
+                                     tosa::Table{}, tosa::Tile{}, tosa::Transpose{}, tosa::TransposeConv{}});
+  add_kinds<tosa::Binary>(operators, tosa::Binary::Kind::greater_equal);
+  add_kinds<tosa::Convolution>(operators, tosa::Convolution::Kind::conv3d);
+  add_kinds<tosa::Pool>(operators, tosa::Pool::Kind::max_pool2d);
+  add_kinds<tosa::Reduce>(operators, tosa::Reduce::Kind::sum);
+  add_kinds<tosa::Unary>(operators, tosa::Unary::Kind::tanh);
+  return operators;
+}
+
 }  // namespace
 
 const std::vector<Operator>& all_operators() {
-  static const std::vector<Operator> operators = with_cpu_operators(list_operators());
+  static const std::vector<Operator> operators = with_tosa_operators(with_cpu_operators(list_operators()));
   return operators;
 }
 
