@@ -6,7 +6,7 @@ namespace npuscope::cli {
 
 Reply list_passes(const Arguments& arguments) {
   Reply reply;
-  for (const Pass& pass : ethosu_pipeline(arguments.options)) {
+  for (const Pass& pass : pipeline_for(arguments.options)) {
     reply.json["passes"].push_back({{"name", pass.name}, {"summary", pass.summary}, {"required", pass.is_required}});
     reply.line("{:29} {}", pass.name, pass.summary);
   }

@@ -66,7 +66,8 @@ Reply verify_model(const Arguments& arguments) {
   } else if (!result.not_checked.empty()) {
     reply.line("Every pass keeps its promise, but the model's own outputs were not checked.");
   } else if (result.exact) {
-    reply.line("Every step and the command stream equal the reference kernels, bit for bit, on these inputs.");
+    reply.line("Every step{} the reference kernels, bit for bit, on these inputs.",
+               session.stages().back().step.program ? " and the command stream equal" : " equals");
   } else {
     reply.line("Every rewrite keeps its promise on these inputs, but not every promise is exact.");
   }

@@ -35,7 +35,15 @@ void add_target_flags(CLI::App& app, Options& options) {
   app.add_flag("--force-symmetric-int-weights", options.force_symmetric_int_weights,
                "Take int8 weights' zero points to be 0 without a warning")
       ->group(group);
-  app.add_option("--target", "The pipeline")->check(CLI::IsMember({"ethos-u"}))->group(group);
+  app.add_option_function<std::string>(
+         "--target",
+         [&](const std::string& target) {
+           options.target = target == "tosa" ? Options::Target::tosa : Options::Target::ethos_u;
+         },
+         "Compile for an NPU (the default), or legalise to TOSA")
+      ->check(CLI::IsMember({"ethos-u", "tosa"}))
+      ->type_name("NAME")
+      ->group(group);
   app.add_flag("--exact", options.exact, "Keep on the CPU whatever the NPU would not compute exactly")->group(group);
   app.add_flag("--strip-float-io", options.strip_float_io,
                "Take and give the quantised tensors inside float inputs and outputs")

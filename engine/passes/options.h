@@ -11,7 +11,9 @@ inline constexpr std::string_view default_accelerator = "ethos-u55-256";
 // Everything that the user can say about a compilation. An empty name means the default.
 struct Options {
   enum class Goal : std::uint8_t { performance, size };
+  enum class Target : std::uint8_t { ethos_u, tosa };
 
+  Target target = Target::ethos_u;
   std::string accelerator;
   std::vector<std::string> config_files;
   std::string system_config;

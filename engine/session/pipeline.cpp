@@ -1,7 +1,5 @@
 #include "session/pipeline.h"
 
-#include <set>
-
 #include "backend/backend.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -63,26 +61,35 @@ Pipeline after_lowering() {
 }  // namespace
 
 Pipeline ethosu_pipeline(const Options& options) {
-  std::set<std::string> unknown(options.disabled_passes.begin(), options.disabled_passes.end());
-  const auto enabled = [&](Pipeline passes) {
-    std::erase_if(passes, [&](const Pass& pass) {
-      const bool is_disabled = unknown.erase(pass.name) > 0;
-      require(!is_disabled || !pass.is_required, "the pass {} cannot be switched off", pass.name);
-      return is_disabled;
-    });
-    return passes;
-  };
+  PassSwitches enabled(options);
   const Pipeline lowering = enabled(lowerings());
   // Placement comes before any lowering: what stays on the CPU must stay as it came.
   Pipeline pipeline = enabled({fold_constants(), place(lowering)});
   for (const Pipeline& part : {lowering, enabled(after_lowering())}) {
     pipeline.insert(pipeline.end(), part.begin(), part.end());
   }
-  if (!unknown.empty()) {
-    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unknown.begin())),
+  enabled.require_all_known();
+  return pipeline;
+}
+
+Pipeline pipeline_for(const Options& options) {
+  return options.target == Options::Target::tosa ? tosa_pipeline(options) : ethosu_pipeline(options);
+}
+
+Pipeline PassSwitches::operator()(Pipeline passes) {
+  std::erase_if(passes, [&](const Pass& pass) {
+    const bool is_disabled = unseen_.erase(pass.name) > 0;
+    require(!is_disabled || !pass.is_required, "the pass {} cannot be switched off", pass.name);
+    return is_disabled;
+  });
+  return passes;
+}
+
+void PassSwitches::require_all_known() const {
+  if (!unseen_.empty()) {
+    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unseen_.begin())),
                      "`npuscope-cli passes` lists them.");
   }
-  return pipeline;
 }
 
 }  // namespace npuscope

@@ -59,7 +59,7 @@ Session::Session(std::string name, const Bytes& file, const Options& options)
     compiled_ = std::make_shared<const Program>(
         Program{tflite::has_identifier(file) ? file : at(name_, [&] { return tflite::write(source_); }), source_});
   } else {
-    pipeline_ = ethosu_pipeline(options);
+    pipeline_ = pipeline_for(options);
   }
   start();
 }
@@ -72,7 +72,7 @@ Session::Session(std::string name, Module module, Options options, Pipeline pipe
 Session Session::with(const Options& options) const {
   Session other = *this;
   other.options_ = options;
-  other.pipeline_ = compiled_ ? Pipeline() : ethosu_pipeline(options);
+  other.pipeline_ = compiled_ ? Pipeline() : pipeline_for(options);
   other.start();
   return other;
 }
@@ -139,9 +139,10 @@ std::vector<std::string> Session::warnings() const {
     all.insert(all.end(), stage.record.warnings.begin(), stage.record.warnings.end());
     for (const Rewrite& rewrite : stage.record.rewrites) {
       if (!rewrite.promise.is_exact()) {
-        all.push_back(fmt::format("{}: on the NPU it may be off by {}: {}. --exact keeps it on the CPU",
-                                  rewrite.removed.back()->label(), count_of(rewrite.promise.steps, "step"),
-                                  rewrite.promise.reason));
+        const bool is_tosa = options_.target == Options::Target::tosa;
+        all.push_back(fmt::format("{}: {} it may be off by {}: {}. --exact {}", rewrite.removed.back()->label(),
+                                  is_tosa ? "in TOSA" : "on the NPU", count_of(rewrite.promise.steps, "step"),
+                                  rewrite.promise.reason, is_tosa ? "refuses it" : "keeps it on the CPU"));
       }
     }
   }
@@ -161,6 +162,8 @@ std::vector<std::string> Session::warnings() const {
 
 const Program& Session::program() const {
   const Program* program = stages_.back().step.program.get();
+  require(program != nullptr || options_.target != Options::Target::tosa,
+          "{}: this needs a command stream, which --target tosa does not make", name_);
   require(program != nullptr, "{}: its compilation has not finished", name_);
   return *program;
 }

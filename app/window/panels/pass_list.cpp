@@ -45,7 +45,7 @@ Pipeline all_passes(const Session& session) {
   Options everything = session.options();
   everything.disabled_passes.clear();
   return session.options().disabled_passes.empty() || session.is_compiled_file() ? session.pipeline()
-                                                                                 : ethosu_pipeline(everything);
+                                                                                 : pipeline_for(everything);
 }
 
 }  // namespace

@@ -1,11 +1,14 @@
 #include "window/panels/target_chooser.h"
 
 #include <QBoxLayout>
+#include <utility>
 
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
 namespace {
+
+constexpr const char* tosa_choice = "TOSA";
 
 // `current` may come from the user's own configuration file.
 void offer(QComboBox& box, const std::vector<std::string>& names, const std::string& current) {
@@ -32,7 +35,7 @@ TargetChooser::TargetChooser(Workspace& workspace) : workspace_(workspace) {
     row->addWidget(box);
     connect(box, &QComboBox::activated, this, &TargetChooser::choose);
   };
-  add(accelerator_, "accelerator", tr("Accelerator"));
+  add(accelerator_, "accelerator", tr("Accelerator, or TOSA"));
   add(system_, "system_config", tr("System configuration"));
   add(memory_, "memory_mode", tr("Memory mode"));
   add(goal_, "optimise", tr("What to optimise"));
@@ -55,11 +58,15 @@ void TargetChooser::show_target() {
   for (const ethosu::Accelerator& accelerator : ethosu::accelerators()) {
     accelerators.emplace_back(accelerator.name);
   }
-  offer(*accelerator_, accelerators, std::string(session.accelerator().name));
+  const bool is_tosa = session.options().target == Options::Target::tosa && !session.is_compiled_file();
+  accelerators.emplace_back(tosa_choice);
+  offer(*accelerator_, accelerators, is_tosa ? tosa_choice : std::string(session.accelerator().name));
   offer(*system_, ethosu::built_in_system_configs(session.accelerator()), session.memory_system().system_config);
   offer(*memory_, ethosu::built_in_memory_modes(session.accelerator()), session.memory_system().memory_mode);
   goal_->setCurrentIndex(static_cast<int>(session.options().optimise));
-  goal_->setEnabled(!session.is_compiled_file());
+  goal_->setEnabled(!session.is_compiled_file() && !is_tosa);
+  system_->setEnabled(!is_tosa);
+  memory_->setEnabled(!is_tosa);
   setEnabled(true);
   accelerator_->setEnabled(!session.is_compiled_file());
 }
@@ -68,6 +75,17 @@ void TargetChooser::choose() {
   const Session& session = workspace_.compilation()->session;
   Options options = session.options();
   if (!session.is_compiled_file()) {
+    const bool is_tosa = accelerator_->currentText() == tosa_choice;
+    const Options::Target target = is_tosa ? Options::Target::tosa : Options::Target::ethos_u;
+    if (std::exchange(options.target, target) != target) {
+      // Each target has passes of its own.
+      options.disabled_passes.clear();
+    }
+    if (is_tosa) {
+      workspace_.compile_for(options);
+      is_pending_ = true;
+      return;
+    }
     options.accelerator = accelerator_->currentText().toStdString();
   }
   // U55 and U65 have different systems and modes, so a move between them takes the defaults.

@@ -22,6 +22,7 @@ constexpr std::size_t most_frames = 100'000;
 // One list of the options serves both directions.
 template <class Archive, class OptionsType>
 void each_option(Archive& field, OptionsType& options) {
+  field("target", options.target);
   field("accelerator", options.accelerator);
   field("system_config", options.system_config);
   field("memory_mode", options.memory_mode);
@@ -43,6 +44,9 @@ struct Writer {
   void operator()(const char* key, const std::string& value) { object[key] = to_qt(value); }
   void operator()(const char* key, bool value) { object[key] = value; }
   void operator()(const char* key, std::int64_t value) { object[key] = qint64{value}; }
+  void operator()(const char* key, Options::Target target) {
+    object[key] = target == Options::Target::tosa ? "tosa" : "ethos-u";
+  }
   void operator()(const char* key, Options::Goal goal) {
     object[key] = goal == Options::Goal::size ? "Size" : "Performance";
   }
@@ -82,6 +86,12 @@ struct Reader {
       value = object[key].toInteger(-1);
       require(value >= 0, "'{}' is not a whole number from 0 up", key);
     }
+  }
+  void operator()(const char* key, Options::Target& target) const {
+    std::string name = "ethos-u";
+    (*this)(key, name);
+    require(name == "ethos-u" || name == "tosa", "'{}' is neither ethos-u nor tosa", key);
+    target = name == "tosa" ? Options::Target::tosa : Options::Target::ethos_u;
   }
   void operator()(const char* key, Options::Goal& goal) const {
     std::string name = "Performance";

@@ -5,9 +5,7 @@
 #include <cmath>
 
 namespace npuscope::passes {
-namespace {
 
-// TFLite Micro's int8 convolutions take the weights' zero point to be 0, whatever the file says.
 void warn_of_ignored_zero_point(Rewriter& rewriter, const tfl::WeightedOperands& operands,
                                 const tfl::Requantization& scaling) {
   const Quantization& weights = operands.weights->type.quantization;
@@ -34,8 +32,6 @@ void warn_of_ignored_zero_point(Rewriter& rewriter, const tfl::WeightedOperands&
         zero, std::ceil(effect)));
   }
 }
-
-}  // namespace
 
 std::optional<npu::Kernel> weighted_kernel(Rewriter& rewriter, const tfl::WeightedOperands& operands,
                                            tfl::Activation activation, const Options& options) {

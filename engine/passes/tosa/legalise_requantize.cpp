@@ -1,0 +1,31 @@
+#include "operators/tfl/requantize.h"
+#include "passes/tosa/builder.h"
+#include "passes/tosa/passes.h"
+
+namespace npuscope::passes {
+namespace {
+
+void legalise(TosaBuilder& build, const Operation& operation) {
+  const auto* requantize = operation.op.as<tfl::Requantize>();
+  if (requantize == nullptr || operation.input()->element() == DataType::f32) {
+    return;
+  }
+  const Tensor& input = *operation.input();
+  const Tensor& output = *operation.output();
+  TensorRef value = build.signed_form(operation.input());
+  if (value->type != signed_type(output.type)) {
+    value = build.rescale(value, signed_zero(input), requantize->multiplier(operation), signed_type(output.type),
+                          signed_zero(output));
+  }
+  build.finish(build.activated(value, requantize->activation()));
+}
+
+}  // namespace
+
+Pass legalise_requantize() {
+  return {.name = "legalise-requantize",
+          .summary = "Makes each change of scale a rescale, and each ReLU a clamp",
+          .run = legalising(legalise)};
+}
+
+}  // namespace npuscope::passes
