@@ -42,9 +42,23 @@ void check_budgets(const Arguments& arguments, const ProgramSummary& summary, co
   check("flash", summary.flash_bytes, arguments.max_flash, heaviest_weights_text(plan));
 }
 
+Reply compile_to_tosa(Arguments arguments) {
+  require(!arguments.max_sram && !arguments.max_flash, "--target tosa plans no memory, so it takes no budget");
+  std::filesystem::path path = destination(arguments);
+  if (arguments.output.empty()) {
+    path.replace_filename(std::filesystem::path(arguments.file).stem().string() + ".tosa");
+  }
+  arguments.format = path.extension() == ".mlir" ? "mlir" : "tosa";
+  arguments.output = path.string();
+  return export_model(arguments);
+}
+
 }  // namespace
 
 Reply compile(const Arguments& arguments) {
+  if (arguments.options.target == Options::Target::tosa) {
+    return compile_to_tosa(arguments);
+  }
   const std::filesystem::path path = destination(arguments);
   require_distinct(arguments.file, path);
   Session session = Session::open(arguments.file, arguments.options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "operators/tfl/arg_extreme.h"
 
 namespace npuscope {
 namespace {
@@ -57,6 +58,29 @@ Module without_float_interface(Module module) {
     }
   }
   module.packaging = std::make_shared<const Packaging>(std::move(packaging));
+  return module;
+}
+
+Module with_int32_indices(Module module, std::vector<std::string>& warnings) {
+  Graph& graph = module.graphs.front();
+  for (OperationRef& operation : graph.operations) {
+    const auto* extreme = operation->op.as<tfl::ArgExtreme>();
+    const auto reads_it = [&](const OperationRef& other) {
+      return std::ranges::count(other->inputs, operation->output()) > 0;
+    };
+    if (extreme == nullptr || operation->output()->element() != DataType::i64 ||
+        std::ranges::any_of(graph.operations, reads_it)) {
+      continue;
+    }
+    Tensor indices = *operation->output();
+    indices.type.element = DataType::i32;
+    warnings.push_back(fmt::format("the output {} is int32 in place of int64, which TOSA 1.0 lacks", indices.label()));
+    Operation narrowed = *operation;
+    narrowed.op = tfl::ArgExtreme{extreme->smallest, DataType::i32};
+    narrowed.outputs = {share(std::move(indices))};
+    std::ranges::replace(graph.outputs, operation->output(), narrowed.output());
+    operation = share(std::move(narrowed));
+  }
   return module;
 }
 

@@ -14,4 +14,7 @@ Module with_exposed(Module module, const std::vector<std::string>& names);
 // Each float input that is only quantised becomes the quantised tensor, and likewise each dequantised output.
 Module without_float_interface(Module module);
 
+// TOSA has no int64. Each arg max or arg min that only the model's caller reads gives int32 instead, with a warning.
+Module with_int32_indices(Module module, std::vector<std::string>& warnings);
+
 }  // namespace npuscope

@@ -94,6 +94,9 @@ void Session::start() {
     } else {
       stage.step.module =
           with_exposed(options_.strip_float_io ? without_float_interface(source_) : source_, options_.expose);
+      if (options_.target == Options::Target::tosa) {
+        stage.step.module = with_int32_indices(std::move(stage.step.module), warnings);
+      }
     }
   });
   if (const std::optional<std::string> note = resizing_note(source_.main())) {
