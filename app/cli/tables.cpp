@@ -73,7 +73,8 @@ void add_loaded_tables(const Layers& layers, Reply& reply) {
 }
 
 void add_errors(std::span<const Stage> stages, Reply& reply) {
-  for (const ModelTable& table : model_tables(stages)) {
+  const std::vector<ModelTable> tables = model_tables(stages);
+  for (const ModelTable& table : tables) {
     if (!table.error) {
       continue;
     }
@@ -89,6 +90,14 @@ void add_errors(std::span<const Stage> stages, Reply& reply) {
   }
   if (!reply.text.empty()) {
     reply.line("Loss is the largest error once the input's rounding counts too, as a share of the function's range.");
+  }
+  for (const ModelTable& table : tables) {
+    if (!table.error) {
+      reply.json["tables"].push_back(table_json(table, *table.uses.front()));
+      reply.line(
+          "{}: a table of {} with {} levels, at most {:.0f} steps apart; the model does not say what it stands for",
+          table.layer, name_of(table.curve.output_type), table.levels, table.widest_gap);
+    }
   }
   for (FlattenedInput& flattened : flattened_inputs(stages.front().step.module.main())) {
     reply.warnings.push_back(std::move(flattened.warning));

@@ -7,6 +7,8 @@
 
 #include "base/error.h"
 #include "kernels/movement.h"
+#include "operators/tfl/no_result.h"
+#include "simulate/simulator.h"
 
 namespace npuscope {
 namespace {
@@ -51,9 +53,14 @@ Values run(const Operations& operations, Values values) {
   return values;
 }
 
-// Returns the added side's values.
-Values compare_sides(const Rewrite& rewrite, const Values& inputs, RewriteCheck& check) {
-  const Values before = run(rewrite.removed, inputs);
+// Returns the added side's values. Where the removed side has no result, nothing was promised, and there are none.
+std::optional<Values> compare_sides(const Rewrite& rewrite, const Values& inputs, RewriteCheck& check) {
+  Values before;
+  try {
+    before = run(rewrite.removed, inputs);
+  } catch (const tfl::NoResult&) {
+    return std::nullopt;
+  }
   Values after = run(rewrite.added, inputs);
   for (std::size_t i = 0; i < rewrite.before.size() && !check.difference; ++i) {
     check.difference = first_difference(*value_of(rewrite.before[i], before), *value_of(rewrite.after[i], after),
@@ -167,12 +174,22 @@ RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values) {
     }
   }
   RewriteCheck check;
-  values.merge(compare_sides(rewrite, own, check));
+  std::optional<Values> added = compare_sides(rewrite, own, check);
+  if (!added) {
+    // Later rewrites of the same pass may read these.
+    for (const OperationRef& operation : rewrite.added) {
+      for (const TensorRef& output : operation->outputs) {
+        values.emplace(output->id, random_values({output}, output->id).front());
+      }
+    }
+    return {.had_no_result = true};
+  }
+  values.merge(*added);
   if (const std::optional<Sweep> sweep = sweep_for(rewrite, inputs); sweep && !check.difference) {
     check.is_exhaustive = true;
     for (std::int64_t round = 0; round < sweep->rounds() && !check.difference; ++round) {
       own = sweep->inputs(round);
-      compare_sides(rewrite, own, check);
+      check.is_exhaustive &= compare_sides(rewrite, own, check).has_value();
     }
     if (check.difference) {
       check.inputs = inputs_at(check.difference->element, check.tensor->shape(), inputs, own);

@@ -9,7 +9,8 @@ struct RewriteCheck {
   bool is_exhaustive = false;  // every possible input was tried
   TensorRef tensor;            // where the two sides differ, if they do
   std::optional<Difference> difference;
-  std::string inputs;  // the values that show it, where they are not the model's own
+  std::string inputs;          // the values that show it, where they are not the model's own
+  bool had_no_result = false;  // the removed side had none for these values, so nothing was compared
 };
 
 // Runs what a rewrite removed and what it added on the same `values`, and holds them to its promise. Where they are

@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/softmax.h"
+#include "operators/tosa/unary.h"
 
 namespace npuscope {
 namespace {
@@ -43,7 +44,9 @@ ModelTable measured(const OperationRef& use, const OperationRef& source, std::st
     table.step = is_inner ? source->output()->scale() : table.error->output_step;
   } else {
     table.curve.meaning = {};
-    table.step = table.curve.output_type == DataType::i32 ? 0x1p23 : 1;
+    // TOSA's 16-bit table has 7 bits of fraction.
+    const double wide_step = use->op.as<tosa::Table>() == nullptr ? 0x1p23 : 0x1p7;
+    table.step = table.curve.output_type == DataType::i32 ? wide_step : 1;
   }
   const std::set<std::int64_t> levels(table.curve.outputs.begin(), table.curve.outputs.end());
   table.levels = std::ssize(levels);
@@ -92,6 +95,12 @@ OperationRef source_of(const Operation& kernel, const Graph& imported) {
   return source;
 }
 
+// True for a tosa.table that does all the work of the operator that it came from.
+bool is_whole_of(const Operation& source, const Operation& table) {
+  return table.op.as<tosa::Table>() != nullptr && role_of(source) == Role::table &&
+         table.input()->id == source.input()->id && table.output()->id == source.output()->id;
+}
+
 // Every compiler gives a softmax the same tables, so ours say what they mean.
 std::optional<npu::TableMeaning> meaning_in_softmax(const Operation& softmax, const TableCurve& loaded) {
   const Tensor& input = *softmax.input();
@@ -122,6 +131,9 @@ std::optional<npu::TableMeaning> meaning_in(const Operation& layer, const LayerL
 
 // The tensor that holds the table's inputs. Inside a kernel there is none, so a twin without the table is added.
 TensorRef looked_up_by(const ModelTable& table, const OperationRef& use, Module& module) {
+  if (use->op.as<tosa::Table>() != nullptr) {
+    return use->input();
+  }
   const auto* kernel = use->op.as<npu::Kernel>();
   if (kernel == nullptr) {
     const bool is_whole = table.error && table.source && role_of(*table.source) == Role::table &&
@@ -174,6 +186,9 @@ std::vector<ModelTable> model_tables(std::span<const Stage> stages, const Progre
     progress.stop_if_asked();
     if (std::optional<TableCurve> curve = curve_of(*kernel)) {
       const OperationRef source = source_of(*kernel, stages.front().step.module.main());
+      if (source && is_whole_of(*source, *kernel)) {
+        curve->meaning = meaning_as(*source, curve->output_type).value_or(curve->meaning);
+      }
       if (!add_use(tables, kernel, source, *curve)) {
         tables.push_back(measured(kernel, source, source ? name_of_layer(source) : kernel->label(), std::move(*curve)));
       }

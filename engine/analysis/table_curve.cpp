@@ -11,6 +11,7 @@
 #include "numerics/tables.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/unary.h"
+#include "operators/tosa/unary.h"
 
 namespace npuscope {
 namespace {
@@ -38,6 +39,24 @@ RealFunction function_named(const std::string& name) {
   };
   const auto found = functions.find(name);
   return found == functions.end() ? nullptr : found->second;
+}
+
+// A TOSA table does not say what it stands for. A pair of neighbours too far apart is drawn, though it cannot be run.
+std::optional<TableCurve> curve_of_tosa(const Operation& operation) {
+  const ArrayRef& table = operation.input(1)->constant;
+  if (!table) {
+    return std::nullopt;
+  }
+  const std::vector<std::int64_t> entries = table->as<std::int64_t>();
+  if (table->type == DataType::i8) {
+    return TableCurve{DataType::i8, DataType::i8, entries};
+  }
+  TableCurve curve{DataType::i16, DataType::i32};
+  curve.outputs.reserve(inputs_of_16_bits);
+  for (std::int64_t input = lowest_of(DataType::i16); input <= highest_of(DataType::i16); ++input) {
+    curve.outputs.push_back(tosa::interpolate(entries, input));
+  }
+  return curve;
 }
 
 }  // namespace
@@ -104,6 +123,9 @@ TableCurve curve_of_built_in(const ethosu::Arithmetic& arithmetic) {
 }
 
 std::optional<TableCurve> curve_of(const Operation& operation) {
+  if (operation.op.as<tosa::Table>() != nullptr) {
+    return curve_of_tosa(operation);
+  }
   const auto* kernel = operation.op.as<npu::Kernel>();
   if (kernel == nullptr || (kernel->table.empty() && kernel->built_in == ethosu::Activation::none)) {
     return std::nullopt;

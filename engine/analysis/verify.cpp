@@ -27,6 +27,7 @@ class Verifier {
       const Stage& stage = stages_[index];
       progress_.report("Verifying " + stage.pass, index, stages_.size());
       verdict_ = {stage.pass};
+      may_depart_ = false;
       try {
         verify_stage(stage, stages_[index - 1].step);
       } catch (const InputError& error) {
@@ -75,7 +76,7 @@ class Verifier {
     }
     std::vector<Inference> current = run(stage.step);
     // After an allowed difference, everything downstream may differ too.
-    for (std::size_t frame = 0; frame < current.size() && verdict_.inexact == 0 && !result_.breach; ++frame) {
+    for (std::size_t frame = 0; frame < current.size() && !may_depart_ && !result_.breach; ++frame) {
       compare_kernels(stage.step, previous_[frame], current[frame]);
       compare_tensors(stage.step, previous_[frame], current[frame]);
     }
@@ -88,6 +89,10 @@ class Verifier {
     verdict_.inexact += rewrite.promise.is_exact() ? 0 : 1;
     for (Inference& inference : previous_) {
       const RewriteCheck check = check_rewrite(rewrite, inference.tensors);
+      may_depart_ |= check.had_no_result || !rewrite.promise.is_exact();
+      if (check.had_no_result) {
+        add_not_checked(rewrite.removed);
+      }
       if (check.difference) {
         const std::string promise =
             rewrite.promise.is_exact() ? "to be exact" : fmt::format("to stay within {}", rewrite.promise.steps);
@@ -97,6 +102,14 @@ class Verifier {
         return;
       }
       verdict_.exhaustive += check.is_exhaustive && &inference == &previous_.front() ? 1 : 0;
+    }
+  }
+
+  void add_not_checked(const Operations& operations) {
+    for (const OperationRef& operation : operations) {
+      if (std::ranges::count(result_.not_checked, operation->label()) == 0) {
+        result_.not_checked.push_back(operation->label());
+      }
     }
   }
 
@@ -146,6 +159,7 @@ class Verifier {
   const Progress& progress_;
   std::vector<Inference> previous_;
   PassVerdict verdict_;
+  bool may_depart_ = false;  // this stage, from the one before it
   Verification result_;
 };
 

@@ -31,6 +31,14 @@ Array with_type_of(const Tensor& input, Array array, std::string& note) {
   if (array.type == input.element()) {
     return array;
   }
+  if (array.type == DataType::i64 && input.element() == DataType::i48) {
+    array.type = DataType::i48;
+    for (const std::int64_t value : array.as<std::int64_t>()) {
+      require(value >= lowest_of(DataType::i48) && value <= highest_of(DataType::i48),
+              "it holds {}, but the input {} is i48", value, input.label());
+    }
+    return array;
+  }
   const bool is_real = array.type == DataType::f32 || array.type == DataType::f64;
   if (is_real && input.element() == DataType::f32) {
     return Array::of(DataType::f32, array.shape, array.as<double>());

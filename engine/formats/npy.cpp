@@ -28,6 +28,7 @@ constexpr auto type_codes = std::to_array<TypeCode>({
     {"i4", DataType::i32},
     {"u4", DataType::u32},
     {"i8", DataType::i64},
+    {"i8", DataType::i48},  // NumPy has no such type, so it is read back as i64
     {"u8", DataType::u64},
     {"f2", DataType::f16},
     {"f4", DataType::f32},

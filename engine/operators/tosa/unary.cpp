@@ -49,15 +49,20 @@ double of_real(Kind kind, double value) {
   }
 }
 
-std::int64_t interpolated(const std::vector<std::int64_t>& samples, std::int64_t value) {
+std::int64_t interpolate_checked(const std::vector<std::int64_t>& samples, std::int64_t value) {
   const std::int64_t index = (value >> 7) + 256;
   const std::int64_t slope = samples[index + 1] - samples[index];
   require<NoResult>(fits(slope, 16), "{} lies between the entries {} and {}, whose difference overflows i16", value,
                     samples[index], samples[index + 1]);
-  return samples[index] * 128 + slope * (value & 127);
+  return interpolate(samples, value);
 }
 
 }  // namespace
+
+std::int64_t interpolate(const std::vector<std::int64_t>& samples, std::int64_t value) {
+  const std::int64_t index = (value >> 7) + 256;
+  return samples[index] * 128 + (samples[index + 1] - samples[index]) * (value & 127);
+}
 
 std::string_view Unary::name() const { return names.at(static_cast<std::size_t>(kind)); }
 
@@ -135,7 +140,7 @@ Array Table::evaluate(const Call& call) const {
   if (call.input().element() == i8) {
     return each_value<std::int64_t>(call, [&](std::int64_t value) { return entries[value + 128]; });
   }
-  return each_value<std::int64_t>(call, [&](std::int64_t value) { return interpolated(entries, value); });
+  return each_value<std::int64_t>(call, [&](std::int64_t value) { return interpolate_checked(entries, value); });
 }
 
 }  // namespace npuscope::tosa

@@ -53,4 +53,7 @@ struct Table {
   [[nodiscard]] Array evaluate(const Call& call) const;
 };
 
+// What a table of 513 samples gives for an i16 value.
+std::int64_t interpolate(const std::vector<std::int64_t>& samples, std::int64_t value);
+
 }  // namespace npuscope::tosa

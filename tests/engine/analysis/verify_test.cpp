@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "operators/npu/kernel.h"
+#include "operators/tosa/binary.h"
+#include "operators/tosa/layout.h"
 #include "session/pipeline.h"
 #include "support/graphs.h"
 #include "support/models.h"
@@ -168,6 +170,18 @@ TEST(Verify, SaysWhereAnOperatorHadNoResult) {
       "i8[2] scale 1", "%i = constant : i32[1] = [1]\n%n = tfl.cast %x : i32[2]\n%y = tfl.gather %i, %n");
   EXPECT_THAT(verified(text, ethosu_pipeline(), {0, 0}).not_checked, ::testing::IsEmpty());
   EXPECT_THAT(verified(text, ethosu_pipeline(), {0, 9}).not_checked, ::testing::ElementsAre(HasSubstr("tfl.gather")));
+}
+
+TEST(Verify, BlamesNoRewriteForARuleThatTheInputBreaks) {
+  const std::string text = testing::model_of("i8[2] scale 1", "%y = tosa.logical_left_shift %x, %x");
+  const auto shift_nothing = [](Rewriter& rewriter, const Op<tosa::Binary>& op) {
+    rewriter.replace(rewriter.add(tosa::Identity{}, {op.input()}, op.output()->type));
+  };
+  const Pipeline pipeline{{.name = "shift-nothing", .run = for_each<tosa::Binary>(shift_nothing)}};
+  EXPECT_TRUE(verified(text, pipeline, {0, 1}).breach);
+  const Verification broken = verified(text, pipeline, {0, 9});
+  EXPECT_FALSE(broken.breach);
+  EXPECT_THAT(broken.not_checked, ::testing::ElementsAre(HasSubstr("tosa.logical_left_shift")));
 }
 
 TEST(Verify, SaysWhatItCouldNotCheckAndChecksTheRest) {
