@@ -30,6 +30,7 @@ struct Arguments {
   std::optional<std::int64_t> max_sram;
   std::optional<std::int64_t> max_flash;
   std::optional<std::int64_t> at;
+  std::string output_format = "tflite";
 };
 
 }  // namespace npuscope::cli

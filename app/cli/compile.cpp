@@ -9,9 +9,12 @@
 namespace npuscope::cli {
 namespace {
 
+bool wants_raw(const Arguments& arguments) { return arguments.output_format == "raw"; }
+
 std::filesystem::path destination(const Arguments& arguments) {
   require(arguments.output.empty() != arguments.output_dir.empty(), "compile needs either -o or --output-dir");
-  const std::string name = std::filesystem::path(arguments.file).stem().string() + "_vela.tflite";
+  const std::string name =
+      std::filesystem::path(arguments.file).stem().string() + (wants_raw(arguments) ? "_vela.npz" : "_vela.tflite");
   return arguments.output.empty() ? std::filesystem::path(arguments.output_dir) / name
                                   : std::filesystem::path(arguments.output);
 }
@@ -44,6 +47,7 @@ void check_budgets(const Arguments& arguments, const ProgramSummary& summary, co
 
 Reply compile_to_tosa(Arguments arguments) {
   require(!arguments.max_sram && !arguments.max_flash, "--target tosa plans no memory, so it takes no budget");
+  require(!wants_raw(arguments), "--target tosa makes no command stream, so it takes no --output-format raw");
   std::filesystem::path path = destination(arguments);
   if (arguments.output.empty()) {
     path.replace_filename(std::filesystem::path(arguments.file).stem().string() + ".tosa");
@@ -79,7 +83,11 @@ Reply compile(const Arguments& arguments) {
     return reply;
   }
   try {
-    session.export_to(path);
+    if (wants_raw(arguments)) {
+      session.export_raw_to(path);
+    } else {
+      session.export_to(path);
+    }
     reply.json["output"] = path.string();
     reply.line("Wrote {}", path.string());
   } catch (const ExecutionFault& fault) {

@@ -129,8 +129,11 @@ class CommandLine {
   }
 
   void add_compile_flags(CLI::App& app) {
-    app.add_option("-o,--output", arguments_.output, "The compiled .tflite")->type_name("FILE");
-    app.add_option("--output-dir", arguments_.output_dir, "Write DIR/NAME_vela.tflite instead")->type_name("DIR");
+    app.add_option("-o,--output", arguments_.output, "The compiled model")->type_name("FILE");
+    app.add_option("--output-dir", arguments_.output_dir, "Write DIR/NAME_vela.tflite or .npz instead")
+        ->type_name("DIR");
+    app.add_option("--output-format", arguments_.output_format, "tflite, or raw for Vela's .npz")
+        ->check(CLI::IsMember({"tflite", "raw"}));
     add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "Write nothing if the model needs more SRAM");
     add_optional(app, "--max-flash", arguments_.max_flash, "BYTES", "Write nothing if the model needs more flash");
     add_expose(app);

@@ -117,9 +117,12 @@ Bytes data_of(ByteView file) {
 Bytes write(const Array& array) {
   const auto* known = std::ranges::find(type_codes, array.type, &TypeCode::type);
   require<Unsupported>(known != type_codes.end(), "a .npy file cannot hold {}", name_of(array.type));
-  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   size_of(array.type) == 1 ? '|' : '<', known->code, fmt::join(array.shape, ", "),
-                                   array.shape.size() == 1 ? "," : "");
+  return write(fmt::format("{}{}", size_of(array.type) == 1 ? '|' : '<', known->code), array.shape, array.bytes);
+}
+
+Bytes write(std::string_view type, const Shape& shape, ByteView data) {
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}{}), }}", type,
+                                   fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   header.resize(round_up(10 + std::ssize(header) + 1, 64) - 10, ' ');
   header.back() = '\n';
 
@@ -127,7 +130,7 @@ Bytes write(const Array& array) {
   file.insert(file.end(), {1, 0});
   append(file, static_cast<std::uint16_t>(header.size()));
   file.insert(file.end(), header.begin(), header.end());
-  file.insert(file.end(), array.bytes.begin(), array.bytes.end());
+  file.insert(file.end(), data.begin(), data.end());
   return file;
 }
 

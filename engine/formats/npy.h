@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "numerics/array.h"
 
 // NumPy's .npy files.
@@ -12,5 +14,7 @@ Array read(ByteView file);
 // The elements as they are stored, whatever their type. Python objects are never read, and give none.
 Bytes data_of(ByteView file);
 Bytes write(const Array& array);
+// For a type that an Array cannot have. `type` is NumPy's code, such as "|S4".
+Bytes write(std::string_view type, const Shape& shape, ByteView data);
 
 }  // namespace npuscope::npy

@@ -6,9 +6,13 @@
 namespace npuscope::passes {
 
 // Tries `lowerings` on each operator alone, and marks for the CPU those that they do not make legal for the NPU.
+// TOSA operators are tried all together, since many are legal only with their neighbours.
 Pass place(Pipeline lowerings);
 
 Pass fold_constants();
+Pass tabulate_tosa();
+Pass fuse_tosa_rescales();
+Pass lower_tosa();
 Pass depthwise_to_convolution();
 Pass tabulate_mul_max();
 Pass tabulate();

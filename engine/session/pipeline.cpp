@@ -12,6 +12,9 @@ using namespace passes;
 
 Pipeline lowerings() {
   return {
+      tabulate_tosa(),  // Before fusion takes the chains apart.
+      fuse_tosa_rescales(),
+      lower_tosa(),
       depthwise_to_convolution(),
       tabulate_mul_max(),  // Before the multiplication is lowered, while the pair can still be read whole.
       tabulate(),

@@ -3,12 +3,14 @@
 #include <bit>
 #include <utility>
 
+#include "analysis/placement.h"
 #include "analysis/runtime_defects.h"
 #include "analysis/streams.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/model_file.h"
+#include "formats/raw/npz.h"
 #include "formats/raw/raw_network.h"
 #include "formats/tflite/builtins.h"
 #include "formats/tflite/tflite.h"
@@ -178,7 +180,7 @@ std::vector<ProgramFault> Session::check(const Progress& progress) const {
   return at(name_, [&] { return check_program(checked, board, progress); });
 }
 
-void Session::export_to(const std::filesystem::path& path) const {
+void Session::require_exportable(const std::filesystem::path& path) const {
   require(!compiled_, "{}: it is compiled already", name_);
   require_distinct(name_, path);
   for (const ProgramFault& found : check()) {
@@ -188,7 +190,20 @@ void Session::export_to(const std::filesystem::path& path) const {
           "This is a fault in npuscope, or in a pass that was added to it.");
     }
   }
+}
+
+void Session::export_to(const std::filesystem::path& path) const {
+  require_exportable(path);
   write_file(path, program().file);
+}
+
+void Session::export_raw_to(const std::filesystem::path& path) const {
+  require_exportable(path);
+  if (const std::vector<Finding> left = placement_of(stages_.back().step.module).findings; !left.empty()) {
+    throw Unsupported(fmt::format("{}: nothing was written, as an .npz holds only what runs on the NPU", name_),
+                      "On the CPU would be " + left.front().text());
+  }
+  write_file(path, at(name_, [&] { return raw::write_npz(program().module); }));
 }
 
 }  // namespace npuscope

@@ -51,9 +51,12 @@ class Session {
   // Writes the compiled model whole or not at all, and never over the model itself. If check() is certain of a fault,
   // throws an ExecutionFault instead. Needs run_all().
   void export_to(const std::filesystem::path& path) const;
+  // The same as Vela's raw .npz. Throws Unsupported, with the reason, if an operator stays on the CPU.
+  void export_raw_to(const std::filesystem::path& path) const;
 
  private:
   void start();
+  void require_exportable(const std::filesystem::path& path) const;
   [[nodiscard]] const Program& program() const;
 
   std::string name_;

@@ -62,16 +62,6 @@ Encoding encoding_in(const ethosu::Stream& stream, const Operand& operand, bool 
   return found;
 }
 
-std::int64_t fast_bytes_used(const ethosu::Stream& stream) {
-  std::int64_t bytes = 0;
-  for (const ethosu::Job& job : stream.jobs) {
-    for (const ethosu::Access& access : footprint(*stream.accelerator, job).writes) {
-      bytes = access.region == ethosu::fast_region ? std::max(bytes, access.end) : bytes;
-    }
-  }
-  return round_up(bytes, 16);
-}
-
 class Builder {
  public:
   explicit Builder(bool copies_operands) : copies_operands_(copies_operands) {}
@@ -218,6 +208,16 @@ class Builder {
 };
 
 }  // namespace
+
+std::int64_t fast_bytes_used(const ethosu::Stream& stream) {
+  std::int64_t bytes = 0;
+  for (const ethosu::Job& job : stream.jobs) {
+    for (const ethosu::Access& access : footprint(*stream.accelerator, job).writes) {
+      bytes = access.region == ethosu::fast_region ? std::max(bytes, access.end) : bytes;
+    }
+  }
+  return round_up(bytes, 16);
+}
 
 Module module_of(Network network) {
   Builder builder(network.calls.size() > 1);

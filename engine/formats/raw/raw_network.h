@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ethosu/stream.h"
 #include "graph/module.h"
 
 // Vela's raw output: command streams with their operands' addresses, and no model around them.
@@ -35,6 +36,9 @@ struct Network {
   std::vector<Call> calls;
   std::vector<std::string> caveats;
 };
+
+// How much of the fast scratch the commands write.
+std::int64_t fast_bytes_used(const ethosu::Stream& stream);
 
 // One ethos-u operator for each call.
 Module module_of(Network network);

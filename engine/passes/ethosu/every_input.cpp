@@ -5,12 +5,13 @@
 
 namespace npuscope::passes {
 
-std::vector<std::int64_t> results_for_every_input(const Operations& chain, const Tensor& input) {
+std::vector<std::int64_t> results_for_every_input(const Operations& chain, const Tensor& input,
+                                                  std::optional<std::int64_t> lowest) {
   const auto holding = [](const Tensor& tensor, const Shape& shape) {
     return share(Tensor{.type = {tensor.element(), shape, tensor.type.quantization}});
   };
   std::vector<std::int64_t> every(256);
-  std::iota(every.begin(), every.end(), lowest_of(input.element()));
+  std::iota(every.begin(), every.end(), lowest.value_or(lowest_of(input.element())));
   std::map<int, ArrayRef> values{{input.id, share(Array::of(input.element(), {256}, every))}};
   for (const OperationRef& link : chain) {
     Operation operation = *link;
@@ -18,7 +19,7 @@ std::vector<std::int64_t> results_for_every_input(const Operations& chain, const
     for (TensorRef& operand : operation.inputs) {
       operands.push_back(values.contains(operand->id)
                              ? values[operand->id]
-                             : share(Array{operand->element(), {1}, operand->constant->bytes}));
+                             : share(Array{operand->element(), {operand->size()}, operand->constant->bytes}));
       operand = holding(*operand, operands.back()->shape);
     }
     operation.outputs = {holding(*link->output(), {256})};

@@ -4,14 +4,13 @@
 #include "operators/tfl/arg_extreme.h"
 #include "passes/building.h"
 #include "passes/ethosu/rows.h"
+#include "passes/ethosu/shared_lowerings.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
 namespace {
 
 using npu::Function;
-
-constexpr std::int64_t longest_row = 32767;
 
 // −index where an element equals its row's maximum, and less than any of those elsewhere.
 TensorRef ranks_of(Rewriter& rewriter, const TensorRef& rows) {
@@ -33,7 +32,7 @@ TensorRef ranks_of(Rewriter& rewriter, const TensorRef& rows) {
   const TensorRef below = add_elementwise(rewriter, {.function = Function::sub, .clamp = std::pair(-1, 0)},
                                           {reshaped(rewriter, rows, shape), maxima}, type);
   const TensorRef penalty = add_elementwise(
-      rewriter, {Function::mul}, {below, rewriter.constant(Array::filled(type.element, {}, longest_row))}, type);
+      rewriter, {Function::mul}, {below, rewriter.constant(Array::filled(type.element, {}, longest_search))}, type);
   const TensorRef ranks = add_elementwise(
       rewriter, {Function::add}, {penalty, rewriter.constant(Array::of(type.element, one_row, falling))}, type);
   return reshaped(rewriter, ranks, rows->shape());
@@ -43,16 +42,15 @@ void lower(Rewriter& rewriter, const Op<tfl::ArgExtreme>& op) {
   if (!accepts_type(rewriter, *op)) {
     return;
   }
-  Shape kept = op.input()->shape();
-  const std::int64_t length = std::exchange(kept[op.attributes().axis(*op)], 1);
-  if (length > longest_row) {
+  const std::size_t axis = op.attributes().axis(*op);
+  const std::int64_t length = op.input()->shape()[axis];
+  if (length > longest_search) {
     rewriter.decline({"axis-length", fmt::format("it searches {} elements, and its indices have 15 bits here", length),
                       "Search the axis in parts."});
     return;
   }
-  const TensorRef rows =
-      as_rows(rewriter, op.attributes().smallest ? mirrored(rewriter, op.input()) : op.input(), kept);
-  const TensorRef best = reshaped(rewriter, row_maxima(rewriter, ranks_of(rewriter, rows)), {op.output()->size(), 1});
+  const TensorRef best =
+      negated_first_maxima(rewriter, op.attributes().smallest ? mirrored(rewriter, op.input()) : op.input(), axis);
   TensorRef index = widened(rewriter, best, 0, -1);
   if (op.output()->element() == DataType::i64) {
     const TensorRef halves = joined(rewriter, {index, widened(rewriter, best, 0, 0)}, 1);
@@ -62,6 +60,13 @@ void lower(Rewriter& rewriter, const Op<tfl::ArgExtreme>& op) {
 }
 
 }  // namespace
+
+TensorRef negated_first_maxima(Rewriter& rewriter, const TensorRef& input, std::size_t axis) {
+  Shape kept = input->shape();
+  kept[axis] = 1;
+  const TensorRef ranks = ranks_of(rewriter, as_rows(rewriter, input, kept));
+  return reshaped(rewriter, row_maxima(rewriter, ranks), {element_count(kept), 1});
+}
 
 Pass lower_arg_max() {
   return {.name = "lower-arg-max",

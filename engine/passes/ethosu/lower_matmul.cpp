@@ -2,6 +2,7 @@
 #include "operators/tfl/batch_matmul.h"
 #include "operators/tfl/fully_connected.h"
 #include "passes/building.h"
+#include "passes/ethosu/shared_lowerings.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
@@ -9,16 +10,9 @@ namespace {
 
 using npu::Function;
 
-// [1, batches, rows, K] × [1, batches or 1, columns, K]
-struct Product {
-  TensorRef left;
-  TensorRef right;
-  std::int32_t left_zero = 0;
-  std::int32_t right_zero = 0;
-};
-
 // Weights must be constant, so each column is a multiplication by one row of `right`, and a sum over the channels.
-TensorRef by_columns(Rewriter& rewriter, const Product& product, const npu::Kernel& sum, const TensorType& output) {
+TensorRef by_columns(Rewriter& rewriter, const MatrixProduct& product, const npu::Kernel& sum,
+                     const TensorType& output) {
   const npu::Kernel multiply{
       .function = Function::mul, .input_zero = product.left_zero, .input2_zero = product.right_zero};
   Tensors columns;
@@ -31,7 +25,8 @@ TensorRef by_columns(Rewriter& rewriter, const Product& product, const npu::Kern
 }
 
 // A constant right side is the weights of a 1×1 convolution, one for each of its batches.
-TensorRef by_convolutions(Rewriter& rewriter, const Product& product, npu::Kernel kernel, const TensorType& output) {
+TensorRef by_convolutions(Rewriter& rewriter, const MatrixProduct& product, npu::Kernel kernel,
+                          const TensorType& output) {
   kernel.function = Function::conv;
   kernel.input_zero = product.left_zero;
   kernel.weight_zero = product.right_zero;
@@ -83,12 +78,10 @@ void lower_batch_matmul(Rewriter& rewriter, const Op<tfl::BatchMatMul>& op) {
     return reshaped(rewriter, matrices,
                     {1, element_count(matrices->shape(), 0, matrices->rank() - 2), rows, shape.back()});
   };
-  const Product product{arranged(0), arranged(1), op.input(0)->zero(), op.input(1)->zero()};
+  const MatrixProduct product{arranged(0), arranged(1), op.input(0)->zero(), op.input(1)->zero()};
   const npu::Kernel sum{
       .function = Function::reduce_sum, .output_zero = op.output()->zero(), .multipliers = {matmul.multiplier(*op)}};
-  replace_reshaped(rewriter, *op,
-                   product.right->constant ? by_convolutions(rewriter, product, sum, op.output()->type)
-                                           : by_columns(rewriter, product, sum, op.output()->type));
+  replace_reshaped(rewriter, *op, add_matrix_product(rewriter, product, sum, op.output()->type));
 }
 
 void lower_computed_weights(Rewriter& rewriter, const Op<tfl::FullyConnected>& op) {
@@ -99,9 +92,9 @@ void lower_computed_weights(Rewriter& rewriter, const Op<tfl::FullyConnected>& o
     return;
   }
   const tfl::Requantization scaling = tfl::requantization(operands);
-  const Product product{reshaped(rewriter, operands.input, {1, 1, operands.input->size() / weights[1], weights[1]}),
-                        reshaped(rewriter, operands.weights, extended(weights, 4)), operands.input->zero(),
-                        scaling.weight_zero};
+  const MatrixProduct product{
+      reshaped(rewriter, operands.input, {1, 1, operands.input->size() / weights[1], weights[1]}),
+      reshaped(rewriter, operands.weights, extended(weights, 4)), operands.input->zero(), scaling.weight_zero};
   TensorRef result = by_columns(rewriter, product, {Function::reduce_sum}, {DataType::i32});
   if (operands.bias) {
     result = add_elementwise(rewriter, {Function::add}, {result, reshaped(rewriter, operands.bias, {weights[0]})},
@@ -123,6 +116,12 @@ void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*o
 }
 
 }  // namespace
+
+TensorRef add_matrix_product(Rewriter& rewriter, const MatrixProduct& product, const npu::Kernel& sum,
+                             const TensorType& output) {
+  return product.right->constant ? by_convolutions(rewriter, product, sum, output)
+                                 : by_columns(rewriter, product, sum, output);
+}
 
 Pass lower_matmul() {
   return {.name = "lower-matmul",

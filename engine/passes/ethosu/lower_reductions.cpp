@@ -2,6 +2,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
 #include "passes/ethosu/rows.h"
+#include "passes/ethosu/shared_lowerings.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
@@ -25,27 +26,10 @@ TensorRef add_sum(Rewriter& rewriter, const TensorRef& rows, npu::Kernel kernel,
 }
 
 TensorRef lower_sum(Rewriter& rewriter, const Op<tfl::Reduce>& op, const TensorRef& rows) {
-  const Multiplier multiplier = op.attributes().sum_multiplier(*op);
-  const std::int32_t input_zero = op.input()->zero();
-  const std::int32_t output_zero = op.output()->zero();
-  const std::int64_t count = rows->shape()[2];
-  if (count <= largest_convolution) {
-    return add_sum(rewriter, rows, {.input_zero = input_zero, .output_zero = output_zero, .multipliers = {multiplier}},
-                   op.output()->type);
-  }
-  // Too many for one kernel: add up 32-bit partial sums, and scale once.
-  const TensorType wide{DataType::i32, {}, Quantization::of(op.input()->scale(), 0)};
-  TensorRef total;
-  for (std::int64_t start = 0; start < count; start += largest_convolution) {
-    const TensorRef part = sliced(rewriter, rows, 2, start, std::min<std::int64_t>(largest_convolution, count - start));
-    const TensorRef sum = add_sum(rewriter, part, {.input_zero = input_zero}, wide);
-    total = total ? rewriter.add(npu::Kernel{Function::add}, {total, sum}) : sum;
-  }
-  return rescaled(rewriter, total, multiplier, op.output()->type);
-}
-
-TensorRef lower_extreme(Rewriter& rewriter, const TensorRef& rows, bool minimum) {
-  return minimum ? mirrored(rewriter, row_maxima(rewriter, mirrored(rewriter, rows))) : row_maxima(rewriter, rows);
+  const npu::Kernel kernel{.input_zero = op.input()->zero(),
+                           .output_zero = op.output()->zero(),
+                           .multipliers = {op.attributes().sum_multiplier(*op)}};
+  return row_sums(rewriter, rows, kernel, op.output()->type);
 }
 
 void lower(Rewriter& rewriter, const Op<tfl::Reduce>& op) {
@@ -57,10 +41,38 @@ void lower(Rewriter& rewriter, const Op<tfl::Reduce>& op) {
   const TensorRef rows = as_rows(rewriter, op.input(), op.attributes().kept_shape(*op));
   replace_reshaped(rewriter, *op,
                    kind == Kind::mean || kind == Kind::sum ? lower_sum(rewriter, op, rows)
-                                                           : lower_extreme(rewriter, rows, kind == Kind::min));
+                                                           : row_extremes(rewriter, rows, kind == Kind::min));
 }
 
 }  // namespace
+
+TensorRef row_sums(Rewriter& rewriter, const TensorRef& rows, const npu::Kernel& kernel, const TensorType& output) {
+  const std::int64_t count = rows->shape()[2];
+  if (count <= largest_convolution) {
+    return add_sum(rewriter, rows, kernel, output);
+  }
+  // Too many for one kernel: add up 32-bit partial sums, and scale once.
+  const Quantization& real = rows->type.quantization;
+  const TensorType wide{DataType::i32, {}, real.empty() ? real : Quantization::of(real.scales.front(), 0)};
+  TensorRef total;
+  for (std::int64_t start = 0; start < count; start += largest_convolution) {
+    const TensorRef part = sliced(rewriter, rows, 2, start, std::min<std::int64_t>(largest_convolution, count - start));
+    const TensorRef sum = add_sum(rewriter, part, {.input_zero = kernel.input_zero}, wide);
+    total = total ? rewriter.add(npu::Kernel{Function::add}, {total, sum}) : sum;
+  }
+  // A 32-bit MUL only shifts, so the multiplier is its second operand.
+  const Multiplier multiplier = kernel.multipliers.empty() ? Multiplier{} : kernel.multipliers.front();
+  const npu::Kernel scaling{.function = Function::mul,
+                            .output_zero = kernel.output_zero,
+                            .multipliers = {{1, multiplier.shift}},
+                            .rounding = kernel.rounding};
+  return add_elementwise(rewriter, scaling,
+                         {total, rewriter.constant(Array::filled(DataType::i32, {}, multiplier.value))}, output);
+}
+
+TensorRef row_extremes(Rewriter& rewriter, const TensorRef& rows, bool minimum) {
+  return minimum ? mirrored(rewriter, row_maxima(rewriter, mirrored(rewriter, rows))) : row_maxima(rewriter, rows);
+}
 
 Pass lower_reductions() {
   return {.name = "lower-reductions",

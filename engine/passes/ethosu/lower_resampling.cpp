@@ -1,15 +1,10 @@
 #include "operators/tfl/resampling.h"
 #include "passes/building.h"
+#include "passes/ethosu/shared_lowerings.h"
 #include "passes/passes.h"
 
 namespace npuscope::passes {
 namespace {
-
-bool doubles(const Shape& sources, std::int64_t inputs) {
-  std::int64_t position = 0;
-  return std::ssize(sources) == 2 * inputs &&
-         std::ranges::all_of(sources, [&](std::int64_t source) { return source == position++ / 2; });
-}
 
 void lower(Rewriter& rewriter, const Op<tfl::Resampling>& op) {
   if (!accepts_moved_type(rewriter, *op) || op.output()->size() == 0) {
@@ -29,6 +24,12 @@ void lower(Rewriter& rewriter, const Op<tfl::Resampling>& op) {
 }
 
 }  // namespace
+
+bool doubles(const Shape& sources, std::int64_t inputs) {
+  std::int64_t position = 0;
+  return std::ssize(sources) == 2 * inputs &&
+         std::ranges::all_of(sources, [&](std::int64_t source) { return source == position++ / 2; });
+}
 
 Pass lower_resampling() {
   return {.name = "lower-resampling",

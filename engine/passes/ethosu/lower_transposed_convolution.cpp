@@ -2,6 +2,7 @@
 
 #include "operators/tfl/transpose_conv.h"
 #include "passes/building.h"
+#include "passes/ethosu/shared_lowerings.h"
 #include "passes/ethosu/weighted_kernel.h"
 #include "passes/passes.h"
 
@@ -54,38 +55,45 @@ TensorRef phase_weights(Rewriter& rewriter, const Tensor& weights, std::int32_t 
 
 void lower(Rewriter& rewriter, const Op<tfl::TransposeConv>& op, const Options& options) {
   const tfl::WeightedOperands operands = op.attributes().operands(*op);
-  std::optional<npu::Kernel> kernel = accepts_type(rewriter, *op, 2)
-                                          ? weighted_kernel(rewriter, operands, op.attributes().activation, options)
-                                          : std::nullopt;
+  const std::optional<npu::Kernel> kernel =
+      accepts_type(rewriter, *op, 2) ? weighted_kernel(rewriter, operands, op.attributes().activation, options)
+                                     : std::nullopt;
   if (!kernel) {
     return;
   }
   const kernels::Window window = op.attributes().window(*op);
-  const Shape& input = operands.input->shape();
-  const Shape& output = op.output()->shape();
+  replace_reshaped(rewriter, *op,
+                   add_transposed_convolution(rewriter, *kernel, window,
+                                              {operands.input, operands.weights, operands.bias}, op.output()->type));
+}
+
+}  // namespace
+
+TensorRef add_transposed_convolution(Rewriter& rewriter, npu::Kernel kernel, const kernels::Window& window,
+                                     const Tensors& operands, const TensorType& type) {
+  const Shape& input = operands[0]->shape();
+  const Shape& output = type.shape;
   const std::int64_t filters = element_count({window.y.stride, window.x.stride, output[3]}) / window.y.stride;
-  const std::vector<Multiplier> multipliers = std::exchange(kernel->multipliers, {});
-  for (std::int64_t filter = 0; filter < (multipliers.size() > 1 ? filters : 1); ++filter) {
-    kernel->multipliers.push_back(multipliers[filter % multipliers.size()]);
+  const std::vector<Multiplier> multipliers = std::exchange(kernel.multipliers, {});
+  for (std::int64_t filter = 0; filter < (multipliers.size() > 1 ? filters : std::ssize(multipliers)); ++filter) {
+    kernel.multipliers.push_back(multipliers[filter % multipliers.size()]);
   }
   const TensorRef bias =
-      operands.bias ? tiled(rewriter, reshaped(rewriter, operands.bias, {output[3]}), 0, window.x.stride) : nullptr;
+      operands[2] ? tiled(rewriter, reshaped(rewriter, operands[2], {output[3]}), 0, window.x.stride) : nullptr;
 
   const PhaseSlide x(window.x, 0, window.x.stride, input[2], output[2]);
   Tensors rows;
   for (int phase = 0; phase < window.y.stride; ++phase) {
     const PhaseSlide y(window.y, phase, 1, input[1], output[1]);
-    kernel->window = {y.slide, x.slide};
-    const TensorRef weights = phase_weights(rewriter, *operands.weights, kernel->weight_zero, y, x);
-    rows.push_back(rewriter.add(*kernel, {operands.input, weights, bias}, op.output()->type));
+    kernel.window = {y.slide, x.slide};
+    const TensorRef weights = phase_weights(rewriter, *operands[1], kernel.weight_zero, y, x);
+    rows.push_back(rewriter.add(kernel, {operands[0], weights, bias}, type));
   }
   // Side by side, the phases of one row are the next rows of the result.
   const Shape whole{output[0], round_up(output[1], window.y.stride), round_up(output[2], window.x.stride), output[3]};
   const TensorRef result = reshaped(rewriter, joined(rewriter, rows, 2), whole);
-  replace_reshaped(rewriter, *op, sliced(rewriter, sliced(rewriter, result, 1, 0, output[1]), 2, 0, output[2]));
+  return sliced(rewriter, sliced(rewriter, result, 1, 0, output[1]), 2, 0, output[2]);
 }
-
-}  // namespace
 
 Pass lower_transposed_convolution() {
   return {.name = "lower-transposed-convolution",

@@ -1,4 +1,5 @@
 #include <cctype>
+#include <map>
 #include <set>
 
 #include "base/error.h"
@@ -61,6 +62,8 @@ std::optional<Refusal> held_back(const Operation& operation, const std::set<int>
   return std::nullopt;
 }
 
+bool is_tosa(const OperationRef& operation) { return operation->op.family() == "tosa"; }
+
 Step alone(const OperationRef& operation, const Module& module) {
   Module single{.graphs = {{.outputs = operation->outputs, .operations = {operation}}},
                 .next_tensor_id = module.next_tensor_id,
@@ -116,21 +119,57 @@ std::optional<Refusal> try_lowering(const OperationRef& operation, const Module&
   return std::nullopt;
 }
 
+// The refusals of TOSA operators, by origin. What a fused kernel breaks is charged to the first operator in it.
+std::map<int, Refusal> try_tosa(const Module& module, const Pipeline& lowerings, const PassContext& context) {
+  Step step{module};
+  Record record;
+  for (const Pass& pass : lowerings) {
+    step = pass.run(step, context, record);
+  }
+  std::map<int, Refusal> reasons;
+  for (const Declined& declined : record.declined) {
+    reasons.insert_or_assign(declined.operation->id, declined.refusal);
+  }
+  std::map<int, Refusal> refusals;
+  for (const OperationRef& result : step.module.main().operations) {
+    if (is_tosa(result)) {
+      refusals.emplace(result->origins.at(0), reasons.at(result->id));
+    } else if (std::optional<Refusal> broken = broken_constraint(*result)) {
+      refusals.emplace(result->origins.at(0), std::move(*broken));
+    }
+  }
+  return refusals;
+}
+
 Step mark(const Step& step, const Pipeline& lowerings, const PassContext& context, Record& record) {
   Module module = step.module;
   Operations& operations = module.graphs.front().operations;
   const std::set<int> variables = variables_for_cpu(module.main());
+  const auto refuse = [&](OperationRef& operation, const Refusal& refusal) {
+    Operation marked = *operation;
+    marked.stays_on_cpu = refusal;
+    operation = share(std::move(marked));
+    record.declined.push_back({operation, refusal});
+  };
   for (OperationRef& operation : operations) {
+    if (is_tosa(operation)) {
+      continue;
+    }
     std::optional<Refusal> refusal = held_back(*operation, variables, context.options);
     if (!refusal) {
       refusal = try_lowering(operation, step.module, lowerings, context);
     }
     if (refusal) {
       require(operation->op.family() == "tfl", "{}: the NPU cannot run it: {}", operation->label(), refusal->reason);
-      Operation marked = *operation;
-      marked.stays_on_cpu = refusal;
-      operation = share(std::move(marked));
-      record.declined.push_back({operation, std::move(*refusal)});
+      refuse(operation, *refusal);
+    }
+  }
+  if (std::ranges::any_of(operations, is_tosa)) {
+    const std::map<int, Refusal> refusals = try_tosa(module, lowerings, context);
+    for (OperationRef& operation : operations) {
+      if (is_tosa(operation) && refusals.contains(operation->origins.at(0))) {
+        refuse(operation, refusals.at(operation->origins.at(0)));
+      }
     }
   }
   record.outcome = fmt::format("{} of {} on the NPU", operations.size() - record.declined.size(), operations.size());
