@@ -7,7 +7,7 @@
 namespace npuscope {
 
 // Numbered as in TFLite files. A value beyond these is a type newer than this program.
-enum class DataType : std::uint8_t {
+enum class DataType : std::uint8_t {  // NOLINT(readability-enum-initial-value): i48 stays clear of those
   f32,
   f16,
   i32,

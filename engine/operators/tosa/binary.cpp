@@ -31,17 +31,17 @@ void check_types(Kind kind, const Operation& operation) {
     case Kind::add:
     case Kind::sub:
     case Kind::maximum:
-    case Kind::minimum: return require_kept_type(operation, {i32, f32});
-    case Kind::mul: return require_types(operation, {{i8, i32}, {i16, i32}, {i32, i32}, {f32, f32}});
-    case Kind::intdiv: return require_kept_type(operation, {i32});
-    case Kind::pow: return require_kept_type(operation, {f32});
+    case Kind::minimum: require_kept_type(operation, {i32, f32}); break;
+    case Kind::mul: require_types(operation, {{i8, i32}, {i16, i32}, {i32, i32}, {f32, f32}}); break;
+    case Kind::intdiv: require_kept_type(operation, {i32}); break;
+    case Kind::pow: require_kept_type(operation, {f32}); break;
     case Kind::logical_and:
     case Kind::logical_or:
-    case Kind::logical_xor: return require_kept_type(operation, {boolean});
+    case Kind::logical_xor: require_kept_type(operation, {boolean}); break;
     case Kind::equal:
     case Kind::greater:
-    case Kind::greater_equal: return require_types(operation, {{i32, boolean}, {f32, boolean}});
-    default: return require_kept_type(operation, {i8, i16, i32});
+    case Kind::greater_equal: require_types(operation, {{i32, boolean}, {f32, boolean}}); break;
+    default: require_kept_type(operation, {i8, i16, i32}); break;
   }
 }
 
