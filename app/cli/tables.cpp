@@ -108,7 +108,11 @@ void add_errors(std::span<const Stage> stages, Reply& reply) {
 
 Reply tables(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
-  session.run_through(session.is_compiled_file() ? import_stage : "pad-to-copies");
+  if (arguments.options.target == Options::Target::tosa) {
+    session.run_all();
+  } else {
+    session.run_through(session.is_compiled_file() ? import_stage : "pad-to-copies");
+  }
   Reply reply{.json = {{"tables", Json::array()}}, .warnings = session.warnings()};
   if (session.is_compiled_file()) {
     const Layers layers = layers_of(session, arguments, reply);
