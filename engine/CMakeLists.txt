@@ -29,10 +29,11 @@ npuscope_layer(backend)
 npuscope_layer(analysis)
 npuscope_layer(session)
 
-set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/formats/raw/executorch.fbs)
+set(schemas ${CMAKE_CURRENT_SOURCE_DIR}/formats/tflite/model.fbs ${CMAKE_CURRENT_SOURCE_DIR}/formats/raw/executorch.fbs
+            ${CMAKE_CURRENT_SOURCE_DIR}/formats/tosa/tosa_graph.fbs)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_custom_command(
-  OUTPUT ${generated}/model_generated.h ${generated}/executorch_generated.h
+  OUTPUT ${generated}/model_generated.h ${generated}/executorch_generated.h ${generated}/tosa_graph_generated.h
   COMMAND flatbuffers::flatc --cpp --scoped-enums --gen-object-api --no-warnings -o ${generated} ${schemas}
   DEPENDS ${schemas})
 add_custom_target(npuscope_schemas DEPENDS ${generated}/model_generated.h)

@@ -22,6 +22,7 @@ struct Arguments {
   std::uint64_t seed = 1;
 
   std::string format;
+  bool custom_form = false;
   std::string output;
   std::string output_dir;
   bool all_tensors = false;

@@ -5,6 +5,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/layers.h"
+#include "formats/dot.h"
+#include "formats/tosa/tosa.h"
 #include "session/reporting.h"
 
 namespace npuscope::cli {
@@ -25,6 +27,7 @@ Json regions_json(const ProgramMap& map) {
 
 // A report on a model that is over its budget is still written: it says why.
 void write_html(Session& session, const Arguments& arguments, Reply& reply) {
+  require(arguments.after.empty(), "a report covers every pass, so it takes no --after");
   session.run_all();
   const bool is_labelled = session.is_compiled_file() && !arguments.source.empty();
   const Report report = report_of(
@@ -44,12 +47,45 @@ void write_html(Session& session, const Arguments& arguments, Reply& reply) {
   }
 }
 
+// A model that is TOSA already is written as it was read, and any other is legalised first.
+const Module& tosa_module(Session& session, const Arguments& arguments) {
+  require(!session.is_compiled_file(), "{}: it is compiled already, so it has no form in TOSA", session.name());
+  Options options = session.options();
+  options.target = Options::Target::tosa;
+  session = session.with(options);
+  if (!arguments.after.empty()) {
+    return session.run_through(arguments.after).step.module;
+  }
+  const Module& source = session.stages().front().step.module;
+  const auto is_tosa = [](const OperationRef& operation) { return operation->op.family() == "tosa"; };
+  return std::ranges::all_of(source.main().operations, is_tosa) ? source : session.run_all().step.module;
+}
+
+void write_tosa(Session& session, const Arguments& arguments, Reply& /*reply*/) {
+  const Module& module = tosa_module(session, arguments);
+  write_file(arguments.output, at(session.name(), [&] { return tosa::write(module); }));
+}
+
+void write_mlir(Session& session, const Arguments& arguments, Reply& /*reply*/) {
+  const Module& module = tosa_module(session, arguments);
+  const tosa::MlirForm form = arguments.custom_form ? tosa::MlirForm::custom : tosa::MlirForm::generic;
+  write_file(arguments.output, bytes_of(at(session.name(), [&] { return tosa::print_mlir(module, form); })));
+}
+
+void write_dot(Session& session, const Arguments& arguments, Reply& /*reply*/) {
+  const Stage& stage = session.run_through(arguments.after.empty() ? import_stage : arguments.after);
+  write_file(arguments.output, bytes_of(dot_text(stage.step.module.main())));
+}
+
 struct Format {
   std::string_view name;
   void (*write)(Session& session, const Arguments& arguments, Reply& reply);  // no pass has run yet
 };
 
 constexpr std::array formats{
+    Format{"tosa", write_tosa},
+    Format{"mlir", write_mlir},
+    Format{"dot", write_dot},
     Format{"html", write_html},
 };
 

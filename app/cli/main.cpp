@@ -142,6 +142,8 @@ class CommandLine {
   void add_export_flags(CLI::App& app) {
     app.add_option("--to", arguments_.format, "The format")->check(CLI::IsMember(export_formats()))->required();
     app.add_option("-o,--output", arguments_.output, "Where to write it")->type_name("FILE")->required();
+    add_after(app);
+    app.add_flag("--custom-form", arguments_.custom_form, "Writes MLIR in its custom form, not the generic one");
     add_source(app);
     add_optional(app, "--max-sram", arguments_.max_sram, "BYTES", "The SRAM budget that a report holds the model to");
     add_optional(app, "--max-flash", arguments_.max_flash, "BYTES",

@@ -10,6 +10,7 @@
 #include "formats/raw/npz.h"
 #include "formats/text/graph_text.h"
 #include "formats/tflite/tflite.h"
+#include "formats/tosa/tosa.h"
 
 namespace npuscope {
 namespace {
@@ -21,7 +22,7 @@ struct Foreign {
 };
 
 constexpr auto foreign_formats = std::to_array<Foreign>({
-    {4, "TOSA", "a TOSA flatbuffer"},
+    {0, "ML\xEFR", "MLIR bytecode, which mlir-opt turns into text"},
     {0, "\x93NUMPY", "a NumPy array"},
     {0, "\x89HDF", "an HDF5 file, such as Keras saves"},
     {0, "version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
@@ -37,7 +38,7 @@ const Foreign* foreign_format_of(std::string_view text) {
 
 bool looks_like_model(ByteView file) {
   return tflite::has_identifier(file) || raw::is_executorch(file) || raw::is_bin_stream(file) || raw::is_zip(file) ||
-         text::looks_like_graph_text(text_of(file)) ||
+         tosa::has_identifier(file) || tosa::looks_like_mlir(text_of(file)) || text::looks_like_graph_text(text_of(file)) ||
          (foreign_format_of(text_of(file)) != foreign_formats.end() && !npy::has_magic(file));
 }
 
@@ -45,6 +46,9 @@ Module read_model(ByteView file) {
   require(!file.empty(), "the file is empty");
   if (tflite::has_identifier(file)) {
     return tflite::read(file);
+  }
+  if (tosa::has_identifier(file)) {
+    return tosa::read(file);
   }
   if (raw::is_executorch(file)) {
     return raw::module_of(raw::read_executorch(file));
@@ -56,13 +60,16 @@ Module read_model(ByteView file) {
     return raw::module_of(raw::read_npz(file));
   }
   const std::string_view text = text_of(file);
+  if (tosa::looks_like_mlir(text)) {
+    return tosa::parse_mlir(text);
+  }
   if (text::looks_like_graph_text(text)) {
     return text::parse(text);
   }
   const Foreign* foreign = foreign_format_of(text);
   throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
                                                     : fmt::format("it is {}", foreign->name),
-                   "npuscope opens .tflite files, compiled or not, .pte files, Vela's .npz, and its own graph text.");
+                   "npuscope opens .tflite files, compiled or not, .tosa, TOSA MLIR text, .pte, Vela's .npz, and its own graph text.");
 }
 
 }  // namespace npuscope

@@ -41,6 +41,7 @@
 #include "operators/tosa/convolution.h"
 #include "operators/tosa/gather.h"
 #include "operators/tosa/layout.h"
+#include "operators/tosa/opaque.h"
 #include "operators/tosa/pool.h"
 #include "operators/tosa/reduce.h"
 #include "operators/tosa/resize.h"
@@ -104,6 +105,7 @@ std::vector<Operator> with_tosa_operators(std::vector<Operator> operators) {
                                      tosa::Identity{}, tosa::MatMul{}, tosa::Pad{}, tosa::Rescale{}, tosa::Reshape{},
                                      tosa::Resize{}, tosa::Reverse{}, tosa::Scatter{}, tosa::Select{}, tosa::Slice{},
                                      tosa::Table{}, tosa::Tile{}, tosa::Transpose{}, tosa::TransposeConv{}});
+  operators.emplace_back(tosa::Opaque{});
   add_kinds<tosa::Binary>(operators, tosa::Binary::Kind::greater_equal);
   add_kinds<tosa::Convolution>(operators, tosa::Convolution::Kind::conv3d);
   add_kinds<tosa::Pool>(operators, tosa::Pool::Kind::max_pool2d);

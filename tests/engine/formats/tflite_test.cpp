@@ -47,7 +47,7 @@ TEST(Tflite, AnEmptyConstantIsAConstant) {
 TEST(Tflite, WhatIsNotAModelIsNamed) {
   EXPECT_EQ(error_of([] { read_model({}); }), "the file is empty.");
   EXPECT_THAT(error_of([] { read_model(bytes_of("hello, world")); }), HasSubstr("not those of a model"));
-  EXPECT_THAT(error_of([] { read_model(bytes_of("....TOSA....")); }), HasSubstr("it is a TOSA flatbuffer"));
+  EXPECT_THAT(error_of([] { read_model(bytes_of("....TOSA....")); }), HasSubstr("it starts as a TOSA flatbuffer"));
 }
 
 TEST(Tflite, AFileCutAnywhereIsRefused) {
