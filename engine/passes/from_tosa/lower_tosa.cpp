@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "operators/npu/copy.h"
+#include "operators/tosa/opaque.h"
 #include "passes/building.h"
 #include "passes/ethosu/shared_lowerings.h"
 #include "passes/from_tosa/lowerings.h"
@@ -19,6 +20,10 @@ using namespace from_tosa;
 std::optional<Refusal> unfit_type(DataType type) {
   if (is_quantized(type) || type == DataType::i32) {
     return std::nullopt;
+  }
+  if (type == DataType::boolean) {
+    return Refusal{"data-type", "it has a boolean tensor, and the NPU cannot compare or select",
+                   "Express the choice with MAXIMUM, MINIMUM or CLAMP, or cut it off and run it in your own code."};
   }
   if (type == DataType::i48) {
     return Refusal{"data-type", "it has a tensor of 48 bits, which the NPU holds only within a convolution",
@@ -35,6 +40,9 @@ Refusal no_lowering(const Operation& operation) {
 }
 
 std::optional<Refusal> obstacle(const OperationRef& operation) {
+  if (const auto* opaque = operation->op.as<tosa::Opaque>()) {
+    return Refusal{"unusual-operands", printable(opaque->why), "Export the model again, as whole and valid TOSA 1.0."};
+  }
   if (!is_simple_tosa(*operation)) {
     return no_lowering(*operation);
   }
