@@ -149,7 +149,9 @@ TensorRef TosaBuilder::add_rescale(const TensorRef& input, std::int32_t input_ze
   }
   std::vector<std::int64_t> values;
   std::vector<std::int64_t> shifts;
-  for (const Multiplier& multiplier : scaling.multipliers) {
+  for (Multiplier multiplier : scaling.multipliers) {
+    // A value must fit in as many bits as it is shifted by, and a dead channel's bias may be huge.
+    multiplier.shift = multiplier.value == 0 ? 62 : multiplier.shift;
     if (multiplier.shift < 2 || multiplier.shift > 62 || multiplier.value > highest_of(DataType::i32)) {
       refuse("multiplier", fmt::format("its scales give a multiplier of {}, which TOSA cannot hold", multiplier.real()),
              "Check the ranges that it was quantised with.");

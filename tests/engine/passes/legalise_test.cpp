@@ -157,6 +157,15 @@ TEST(Legalise, SixteenBitConvolutionSumsIn48Bits) {
   EXPECT_EQ(operations_of(session)[2]->input(1)->element(), DataType::i16);
 }
 
+TEST(Legalise, ADeadChannelMayHaveAHugeBias) {
+  EXPECT_THAT(tosa_result(model_of("i8[1,1] scale 1",
+                                   "%w = constant : i8[2,1] scale [1,1e-12] = [2,0]\n"
+                                   "%b = constant : i32[2] = [1,1073741824]\n"
+                                   "%y = tfl.fully_connected %x, %w, %b : i8[1,2] scale 1 zero 3"),
+                          {{5}}),
+              ElementsAre(14, 3));
+}
+
 TEST(Legalise, BilinearResizeRoundsAsTfliteAtAnyRatio) {
   for (const std::string_view type : {"i8", "i16"}) {
     for (const std::string_view mode : {"", "{align_corners = true}", "{half_pixel_centers = true}"}) {
