@@ -103,7 +103,10 @@ void Commands::add_file_menu() {
   add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_inputs(Inputs::seeded()); });
   menu.addSeparator();
   add(menu, "export", tr("&Export…"), tr("Ctrl+E"), [this] {
-    connect(save_dialog(tr("Export the Compiled Model"), tr("TensorFlow Lite models (*.tflite)"), "_vela.tflite"),
+    const bool is_tosa = workspace_.compilation()->session.options().target == Options::Target::tosa;
+    connect(is_tosa
+                ? save_dialog(tr("Export as TOSA"), tr("TOSA flatbuffers (*.tosa)"), ".tosa")
+                : save_dialog(tr("Export the Compiled Model"), tr("TensorFlow Lite models (*.tflite)"), "_vela.tflite"),
             &QFileDialog::fileSelected, &workspace_, &Workspace::export_to);
   });
   menu.addSeparator();
@@ -237,9 +240,11 @@ void Commands::save_workspace(const QString& path) {
 
 void Commands::tell_of_export(const QString& path) {
   const Compilation& model = *workspace_.compilation();
-  show_dialog(&window_, model.warnings.empty() ? QMessageBox::Information : QMessageBox::Warning,
-              tr("Exported for %1 to %2").arg(to_qt(model.session.accelerator().name), path),
-              first_few(model.warnings));
+  const bool is_tosa = model.session.options().target == Options::Target::tosa;
+  show_dialog(
+      &window_, model.warnings.empty() ? QMessageBox::Information : QMessageBox::Warning,
+      tr("Exported for %1 to %2").arg(is_tosa ? QString("TOSA") : to_qt(model.session.accelerator().name), path),
+      first_few(model.warnings));
 }
 
 void Commands::tell_of_verification() {

@@ -14,6 +14,7 @@
 #include "formats/raw/raw_network.h"
 #include "formats/tflite/builtins.h"
 #include "formats/tflite/tflite.h"
+#include "formats/tosa/tosa.h"
 #include "operators/tfl/opaque.h"
 #include "session/interface.h"
 #include "session/pipeline.h"
@@ -193,6 +194,12 @@ void Session::require_exportable(const std::filesystem::path& path) const {
 }
 
 void Session::export_to(const std::filesystem::path& path) const {
+  if (options_.target == Options::Target::tosa && !compiled_) {
+    require(stages_.size() > pipeline_.size(), "{}: its legalisation has not finished", name_);
+    require_distinct(name_, path);
+    write_file(path, at(name_, [&] { return tosa::write(stages_.back().step.module); }));
+    return;
+  }
   require_exportable(path);
   write_file(path, program().file);
 }
