@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include "numerics/multiplier.h"
 #include "operators/tfl/options.h"
 #include "operators/tosa/binary.h"
