@@ -1,0 +1,4 @@
+add_executable(window_benchmark window_benchmark.cpp)
+target_link_libraries(window_benchmark PRIVATE npuscope_window)
+target_compile_options(window_benchmark PRIVATE -O0)
+add_dependencies(window_benchmark npuscope-layout)
