@@ -97,7 +97,7 @@ void Commands::add_file_menu() {
   menu.addSeparator();
   add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] {
     ask_to_open(window_, workspace_, tr("Load Inputs: One File for Each, in the Model's Order"),
-                {tr("Arrays and images (*.npy *.bin *.png *.jpg *.jpeg *.bmp)")}, true,
+                {tr("Arrays and images (*.npy *.bin *.png *.jpg *.jpeg *.bmp *.gif *.pgm *.ppm)")}, true,
                 [this](const QStringList& paths) { workspace_.load_inputs(paths); });
   });
   add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_inputs(Inputs::seeded()); });

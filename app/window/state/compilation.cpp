@@ -51,7 +51,6 @@ CompilationRef analysed(Session session, std::string failure) {
   }
   result.warnings = result.session.warnings();
   const Step& last = stages.back().step;
-  result.tables = table_errors(last.module.main());
   if (result.session.is_compiled_file()) {
     result.flow = recover_dataflow(last.module);
   }

@@ -4,7 +4,6 @@
 #include "analysis/placement.h"
 #include "analysis/softmax_stages.h"
 #include "analysis/summary.h"
-#include "analysis/table_error.h"
 #include "analysis/timeline.h"
 #include "graph/diff.h"
 #include "session/session.h"
@@ -18,7 +17,6 @@ struct Compilation {
   std::vector<GraphDiff> diffs;  // for each stage, against the one before
   std::vector<std::string> warnings;
   std::optional<Placement> placement;
-  std::vector<TableError> tables;
   std::vector<SoftmaxSite> softmaxes;
   // These need a program.
   std::optional<ProgramSummary> summary;

@@ -90,6 +90,10 @@ QString MemoryView::present() {
     const QString name = to_qt(memory.name());
     region_->addItem(tr("%1%2, %3").arg(name.left(1).toUpper(), name.mid(1), to_qt(size_text(memory.size))));
   }
+  // Where there is a dedicated SRAM, the arena is in the slow memory, and of less interest.
+  const auto fast = std::ranges::find(regions, ethosu::fast_region, &MemoryRegion::number);
+  region_->setCurrentIndex(fast == regions.end() || fast->blocks.empty() ? 0
+                                                                         : static_cast<int>(fast - regions.begin()));
   followed_.reset();
   address_->clear();
   draw();

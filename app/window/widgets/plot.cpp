@@ -13,8 +13,6 @@
 namespace npuscope::window {
 namespace {
 
-constexpr double narrowest_box = 2;
-
 void apply_palette(QCustomPlot& plot, const QPalette& palette) {
   const QColor ink = palette.text().color();
   const QColor paper = palette.base().color();
@@ -62,45 +60,6 @@ QCPRange with_margin(const QCPRange& range, double share) {
 
 }  // namespace
 
-// One object paints every box: an item for each is ten times slower.
-class Plot::BoxPainter : public QCPLayerable {
- public:
-  explicit BoxPainter(const Plot& owner) : QCPLayerable(owner.plot_, "main"), owner_(owner) {}
-
- protected:
-  QRect clipRect() const override { return parentPlot()->axisRect()->rect(); }
-  void applyDefaultAntialiasingHint(QCPPainter* painter) const override { painter->setAntialiasing(false); }
-
-  void draw(QCPPainter* painter) override {
-    const QRectF visible = QRectF(clipRect()).adjusted(-2, -2, 2, 2);
-    painter->setFont(owner_.font());
-    for (std::size_t i = 0; i < owner_.boxes_.size(); ++i) {
-      if (const QRectF pixels = owner_.pixels_of(i) & visible; !pixels.isEmpty()) {
-        draw_box(*painter, owner_.boxes_[i], pixels);
-      }
-    }
-    painter->setPen(QPen(owner_.palette().text(), 2));
-    painter->setBrush(Qt::NoBrush);
-    for (const std::size_t i : owner_.highlighted_) {
-      painter->drawRect(owner_.pixels_of(i) & visible);
-    }
-  }
-
- private:
-  void draw_box(QCPPainter& painter, const Box& box, const QRectF& pixels) const {
-    const bool has_gap = pixels.width() > 2 * narrowest_box;
-    painter.fillRect(pixels.adjusted(0, pixels.height() > 4 ? 1 : 0, has_gap ? -1 : 0, 0), box.colour);
-    const QFontMetrics metrics = owner_.fontMetrics();
-    if (pixels.width() > 6 * metrics.averageCharWidth() && pixels.height() >= metrics.height()) {
-      painter.setPen(qGray(box.colour.rgb()) < 125 ? Qt::white : Qt::black);
-      painter.drawText(pixels, Qt::AlignCenter,
-                       metrics.elidedText(box.label, Qt::ElideRight, static_cast<int>(pixels.width()) - 6));
-    }
-  }
-
-  const Plot& owner_;
-};
-
 Plot::Plot(const char* object_name) : plot_(new QCustomPlot), legend_(new Legend) {
   setObjectName(object_name);
   setMinimumHeight(110);
@@ -117,8 +76,7 @@ Plot::Plot(const char* object_name) : plot_(new QCustomPlot), legend_(new Legend
   plot_->axisRect()->setRangeDrag(Qt::Horizontal);
   plot_->axisRect()->setRangeZoom(Qt::Horizontal);
   plot_->axisRect()->setMinimumMargins({15, 8, 25, 8});
-  new BoxPainter(*this);
-  follow_mouse();
+  connect(plot_, &QCustomPlot::mouseDoubleClick, this, &Plot::fit);
 }
 
 void Plot::changeEvent(QEvent* event) {
@@ -179,21 +137,6 @@ std::function<QByteArray()> Plot::picture_of(const std::vector<const Plot*>& plo
   };
 }
 
-void Plot::follow_mouse() {
-  connect(plot_, &QCustomPlot::mouseDoubleClick, this, &Plot::fit);
-  connect(plot_, &QCustomPlot::mousePress, this, [this](QMouseEvent* event) { pressed_at_ = event->position(); });
-  connect(plot_, &QCustomPlot::mouseRelease, this, [this](QMouseEvent* event) {
-    const std::optional<std::size_t> box = box_at(event->position());
-    if (box && (event->position() - pressed_at_).manhattanLength() < QApplication::startDragDistance()) {
-      Q_EMIT box_clicked(*box);
-    }
-  });
-  connect(plot_, &QCustomPlot::mouseMove, this, [this](QMouseEvent* event) {
-    const std::optional<std::size_t> box = box_at(event->position());
-    plot_->setToolTip(box ? plain_tooltip(boxes_[*box].label) : QString());
-  });
-}
-
 void Plot::set_labels(const QString& x, const QString& y) {
   plot_->xAxis->setLabel(x);
   plot_->yAxis->setLabel(y);
@@ -220,22 +163,6 @@ void Plot::set_curves(std::vector<Curve> curves) {
   fit();
 }
 
-void Plot::set_boxes(std::vector<Box> boxes) {
-  boxes_ = std::move(boxes);
-  highlighted_.clear();
-  fit();
-}
-
-void Plot::set_lanes(const QStringList& names) {
-  lanes_ = names.size();
-  const auto ticker = QSharedPointer<QCPAxisTickerText>::create();
-  for (qsizetype lane = 0; lane < lanes_; ++lane) {
-    ticker->addTick(static_cast<double>(lane) + 0.5, names[lane]);
-  }
-  plot_->yAxis->setTicker(ticker);
-  plot_->yAxis->setRangeReversed(true);
-}
-
 void Plot::use_whole_x_ticks() {
   const auto ticker = QSharedPointer<QCPAxisTickerFixed>::create();
   ticker->setScaleStrategy(QCPAxisTickerFixed::ssMultiples);
@@ -255,26 +182,6 @@ void Plot::share_x_with(Plot& other) {
   }
 }
 
-void Plot::highlight(std::vector<std::size_t> boxes) {
-  highlighted_ = std::move(boxes);
-  if (!highlighted_.empty()) {
-    const QRectF& area = boxes_[highlighted_.front()].area;
-    const QCPRange range = plot_->xAxis->range();
-    if (area.right() < range.lower || area.left() > range.upper) {
-      plot_->xAxis->setRange(area.center().x(), range.size(), Qt::AlignCenter);
-    }
-  }
-  plot_->replot(QCustomPlot::rpQueuedReplot);
-}
-
-void Plot::zoom_to_highlighted() {
-  if (!highlighted_.empty()) {
-    plot_->xAxis->setRange(
-        with_margin({boxes_[highlighted_.front()].area.left(), boxes_[highlighted_.back()].area.right()}, 0.5));
-    plot_->replot(QCustomPlot::rpQueuedReplot);
-  }
-}
-
 void Plot::fit() {
   std::optional<std::pair<QCPRange, QCPRange>> bounds;
   const auto include = [&](double x, double y) {
@@ -289,36 +196,11 @@ void Plot::fit() {
       include(curve.x[i], curve.y[i]);
     }
   }
-  for (const Box& box : boxes_) {
-    include(box.area.left(), box.area.top());
-    include(box.area.right(), box.area.bottom());
-  }
   if (bounds) {
     plot_->xAxis->setRange(with_margin(bounds->first, 0.02));
-    plot_->yAxis->setRange(lanes_ > 0 ? QCPRange(0, static_cast<double>(lanes_)) : with_margin(bounds->second, 0.06));
+    plot_->yAxis->setRange(with_margin(bounds->second, 0.06));
   }
   plot_->replot(QCustomPlot::rpQueuedReplot);
-}
-
-QRectF Plot::pixels_of(std::size_t box) const {
-  const auto pixel = [&](const QPointF& point) {
-    return QPointF(plot_->xAxis->coordToPixel(point.x()), plot_->yAxis->coordToPixel(point.y()));
-  };
-  QRectF pixels = QRectF(pixel(boxes_[box].area.topLeft()), pixel(boxes_[box].area.bottomRight())).normalized();
-  pixels.setSize(pixels.size().expandedTo({narrowest_box, 1}));
-  return pixels;
-}
-
-std::optional<std::size_t> Plot::box_at(const QPointF& pixel) const {
-  // Thin boxes are hard to hit, so a near miss counts if nothing is hit squarely.
-  for (const double slack : {0.0, 3.0}) {
-    for (std::size_t box = boxes_.size(); box-- > 0;) {
-      if (pixels_of(box).adjusted(-slack, -slack, slack, slack).contains(pixel)) {
-        return box;
-      }
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace npuscope::window
