@@ -52,8 +52,10 @@ double of_real(Kind kind, double value) {
 std::int64_t interpolate_checked(const std::vector<std::int64_t>& samples, std::int64_t value) {
   const std::int64_t index = (value >> 7) + 256;
   const std::int64_t slope = samples[index + 1] - samples[index];
-  require<NoResult>(fits(slope, 16), "{} lies between the entries {} and {}, whose difference overflows i16", value,
-                    samples[index], samples[index + 1]);
+  // TOSA 1.0 forbids such a slope even where it is multiplied by 0, but softmaxes from before that rule rely on it.
+  require<NoResult>(fits(slope, 16) || (value & 127) == 0,
+                    "{} lies between the entries {} and {}, whose difference overflows i16", value, samples[index],
+                    samples[index + 1]);
   return interpolate(samples, value);
 }
 

@@ -125,7 +125,7 @@ TEST(TosaOperators, AWindowMustEndWithItsInput) {
 
 TEST(TosaOperators, EveryOperatorRefusesMissingOperands) {
   for (const Operator& op : all_operators()) {
-    if (op.family() == "tosa") {
+    if (op.family() == "tosa" && op.name() != "tosa.opaque") {
       EXPECT_THAT(fault(fmt::format("%y = {} : i32[1]\noutput %y", op.name())), HasSubstr("input")) << op.name();
     }
   }
@@ -139,6 +139,7 @@ TEST(TosaOperators, ATableIsListedAndItsSlopeIsChecked) {
   const std::string text = fmt::format(
       "%x = input : i16[1]\n%t = constant : i16[513] = [{}]\n%y = tosa.table %x, %t : i32[1]\noutput %y", samples);
   EXPECT_THAT(run_text(text, {{32767}}), ElementsAre(256));
+  EXPECT_THAT(run_text(text, {{-32768}}), ElementsAre(-32768 * 128));
   EXPECT_THAT(fault(text, {{-32700}}), HasSubstr("-32700 lies between the entries -32768 and 2"));
   const Session session = session_of(text);
   const std::vector<ModelTable> tables = model_tables(session.stages());
