@@ -23,9 +23,10 @@ Family family_of(ethosu::Function function, bool is_pointwise) {
 // Those that have no role.
 std::map<std::string, Family> families_by_name() {
   std::map<std::string, Family> families{{"npu.copy", Family::movement}};
+  std::string dialect = "tfl.";
   const auto add = [&](Family family, std::initializer_list<const char*> names) {
     for (const char* name : names) {
-      families[std::string("tfl.") + name] = family;
+      families[dialect + name] = family;
     }
   };
   add(Family::convolution, {"batch_matmul", "svdf", "unidirectional_sequence_lstm"});
@@ -36,6 +37,15 @@ std::map<std::string, Family> families_by_name() {
   add(Family::activation, {"relu", "relu6", "relu_0_to_1", "relu_n1_to_1", "prelu", "softmax", "log_softmax",
                            "l2_normalization", "quantize", "dequantize", "sin", "cos"});
   add(Family::movement, {"broadcast_to", "gather_nd", "embedding_lookup"});
+  dialect = "tosa.";
+  add(Family::convolution, {"conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d", "matmul"});
+  add(Family::pooling, {"avg_pool2d", "max_pool2d", "argmax", "resize", "reduce_all", "reduce_any", "reduce_max",
+                        "reduce_min", "reduce_product", "reduce_sum"});
+  add(Family::arithmetic, {"add", "sub", "mul", "intdiv", "maximum", "minimum", "pow", "abs", "negate", "clz",
+                           "arithmetic_right_shift", "logical_left_shift", "logical_right_shift"});
+  add(Family::activation, {"rescale", "cast", "clamp", "table", "sigmoid", "tanh", "erf"});
+  add(Family::movement,
+      {"concat", "pad", "reshape", "reverse", "slice", "tile", "transpose", "gather", "scatter", "identity"});
   return families;
 }
 

@@ -9,6 +9,7 @@
 #include "analysis/table_curve.h"
 #include "base/error.h"
 #include "operators/npu/kernel.h"
+#include "operators/tosa/binary.h"
 
 namespace npuscope {
 namespace {
@@ -30,7 +31,40 @@ double combine(Function function, double a, double b) {
   }
 }
 
+double combine(tosa::Binary::Kind kind, double a, double b) {
+  using enum tosa::Binary::Kind;
+  switch (kind) {
+    case add: return a + b;
+    case sub: return a - b;
+    case mul: return a * b;
+    case minimum: return std::min(a, b);
+    case maximum: return std::max(a, b);
+    case logical_left_shift: return a * std::exp2(b);
+    case logical_right_shift:
+    case arithmetic_right_shift: return a / std::exp2(b);
+    default: fail<Unsupported>("a stage of this softmax has no counterpart in float");
+  }
+}
+
+Row unrounded_tosa(const SoftmaxStage& stage, const std::vector<Row>& operands) {
+  const Row& first = operands.front();
+  if (stage.operation->op.name() == "tosa.reduce_sum") {
+    return {std::accumulate(first.begin(), first.end(), 0.0)};
+  }
+  // A table says nothing of its function, so it is taken at its word, and so are the conversions for it.
+  const auto* binary = stage.operation->op.as<tosa::Binary>();
+  Row result = as_row(stage.output);
+  for (std::size_t i = 0; binary != nullptr && i < result.size(); ++i) {
+    const Row& second = operands.back();
+    result[i] = std::ldexp(combine(binary->kind, first[i % first.size()], second[i % second.size()]), -stage.shift);
+  }
+  return result;
+}
+
 Row unrounded(const SoftmaxStage& stage, const std::vector<Row>& operands) {
+  if (stage.operation->op.family() == "tosa") {
+    return unrounded_tosa(stage, operands);
+  }
   const npu::Kernel& kernel = *stage.operation->op.as<npu::Kernel>();
   const Row& first = operands.front();
   switch (kernel.function) {
@@ -76,10 +110,17 @@ SoftmaxErrors softmax_errors(const SoftmaxTrace& trace) {
       operands.push_back(rows.contains(input.name) ? rows[input.name] : as_row(input));
     }
     const RowValues& output = stage.output;
-    StageError error{rows[output.name] = unrounded(stage, operands)};
-    const Tensor& tensor = *stage.operation->output();
+    Row& row = rows[output.name] = unrounded(stage, operands);
+    // What tables gave is put right where its meaning is known.
+    if (stage.operation->op.family() == "tosa" && output.name == "e" && trace.has_input_scale) {
+      const double unit = std::ranges::max(trace.ideal) * output.scale;
+      std::ranges::transform(trace.ideal, row.begin(), [&](double share) { return share / unit; });
+    } else if (stage.operation->op.family() == "tosa" && output.name == "reciprocal" && errors.newton.empty()) {
+      row = {0.5 / ideal_divisor / output.scale};
+    }
+    StageError error{row};
     for (double& value : error.ideal) {
-      value = tensor.scale() * (value - tensor.zero());
+      value = output.scale * (value - static_cast<double>(output.zero));
     }
     if (output.name == "d") {
       held_divisor = output.real.front();

@@ -1,7 +1,11 @@
 #include "analysis/softmax_stages.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <set>
 
+#include "analysis/tosa_softmax.h"
 #include "analysis/watch_tensors.h"
 #include "base/error.h"
 #include "operators/npu/kernel.h"
@@ -25,16 +29,36 @@ std::string format_of(const TensorType& type) {
   return fmt::format("{}, scale {:.4g}, zero {}", name_of(type.element), quantization.scale(), quantization.zero());
 }
 
-RowValues row_of(const Tensor& tensor, const Array& value, std::string name, std::int64_t row, std::int64_t rows) {
-  const std::vector<std::int64_t> all = value.as<std::int64_t>();
-  const std::int64_t length = tensor.constant ? std::ssize(all) : std::ssize(all) / rows;
-  const auto first = all.begin() + (tensor.constant ? 0 : row * length);
-  RowValues values{std::move(name), format_of(tensor.type), {first, first + length}};
-  const double scale = tensor.type.quantization.empty() ? 1 : tensor.scale();
+void set_scale(RowValues& values, const TensorType& type) {
+  values.format = format_of(type);
+  values.scale = type.quantization.empty() ? 1 : type.quantization.scale();
+  values.zero = type.quantization.zero();
+  values.real.clear();
   for (const std::int64_t stored : values.stored) {
-    values.real.push_back(scale * static_cast<double>(stored - tensor.zero()));
+    values.real.push_back(values.scale * static_cast<double>(stored - values.zero));
   }
+}
+
+// With one row, all the values.
+RowValues row_of(const TensorType& type, const Array& value, std::string name, std::int64_t row, std::int64_t rows) {
+  const std::vector<std::int64_t> all = value.as<std::int64_t>();
+  const std::int64_t length = std::ssize(all) / rows;
+  const auto first = all.begin() + row * length;
+  RowValues values{.name = std::move(name), .stored = {first, first + length}};
+  set_scale(values, type);
   return values;
+}
+
+void give_tosa_constant_a_scale(SoftmaxStage& stage) {
+  const std::string name = stage.operation->op.name();
+  const std::size_t side = stage.inputs.front().name == "constant" ? 0 : stage.inputs.size() - 1;
+  if (stage.inputs.size() != 2 || stage.inputs[side].name != "constant" || name.ends_with("_shift") ||
+      (name == "tosa.mul" && stage.shift == 0)) {
+    return;
+  }
+  const double other = stage.inputs[1 - side].scale;
+  const double scale = name == "tosa.mul" ? std::ldexp(stage.output.scale, -stage.shift) / other : other;
+  set_scale(stage.inputs[side], {DataType::i32, {}, Quantization::of(static_cast<float>(scale), 0)});
 }
 
 // A constant has no scale of its own, but takes one from what it is added to or multiplied with.
@@ -72,16 +96,47 @@ std::vector<double> ideal_softmax(std::vector<double> values, double beta) {
   return values;
 }
 
+// Without the input's scale, the exponentials are taken as they are.
+std::vector<double> shares_of_exponentials(const SoftmaxTrace& trace) {
+  const auto exp = std::ranges::find(trace.stages, "e", [](const SoftmaxStage& stage) { return stage.output.name; });
+  require<Unsupported>(exp != trace.stages.end() && exp->output.real.size() == trace.input.real.size(),
+                       "no stage of it holds the exponentials");
+  std::vector<double> shares = exp->output.real;
+  const double sum = std::accumulate(shares.begin(), shares.end(), 0.0);
+  for (double& share : shares) {
+    share = sum == 0 ? 0 : share / sum;
+  }
+  return shares;
+}
+
+std::map<int, StageMeaning> meanings_of(const Operations& operations, const Values& values) {
+  if (operations.back()->op.family() == "tosa") {
+    return explain_tosa_softmax(operations, values);
+  }
+  std::map<int, StageMeaning> meanings;
+  for (const OperationRef& operation : operations) {
+    meanings[operation->output()->id] = {operation->note, operation->output()->type.quantization};
+  }
+  return meanings;
+}
+
 }  // namespace
 
 std::vector<SoftmaxSite> find_softmaxes(std::span<const Stage> stages) {
   std::vector<SoftmaxSite> sites;
+  if (!stages.empty()) {
+    for (const Operations& found : find_tosa_softmaxes(stages.front().step.module.main())) {
+      sites.push_back({found.front(), found});
+    }
+  }
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     for (const Rewrite& rewrite : stages[stage].record.rewrites) {
       const OperationRef& source = rewrite.removed.back();
-      const auto is_on_npu = [](const OperationRef& added) { return added->op.family() == "npu"; };
+      const auto is_lowered = [](const OperationRef& added) {
+        return added->op.family() == "npu" || added->op.name() == "tosa.clz";
+      };
       if (source->op.as<tfl::Softmax>() && !source->input()->constant &&
-          std::ranges::any_of(rewrite.added, is_on_npu)) {
+          std::ranges::any_of(rewrite.added, is_lowered)) {
         sites.push_back({source, rewrite.added, stage});
       }
     }
@@ -90,38 +145,65 @@ std::vector<SoftmaxSite> find_softmaxes(std::span<const Stage> stages) {
 }
 
 ArrayRef softmax_input(std::span<const Stage> stages, const SoftmaxSite& site, const std::vector<ArrayRef>& inputs) {
-  return value_in_last_frame(stages[site.stage - 1].step.module, site.source->input(), {inputs});
+  return value_in_last_frame(site.module_in(stages), site.source->input(), {inputs});
 }
 
-SoftmaxTrace trace_softmax(const SoftmaxSite& site, const ArrayRef& input, std::int64_t row) {
+Tensors open_operands(const SoftmaxSite& site) {
+  Tensors open;
+  std::set<int> seen{site.source->input()->id};
+  for (const OperationRef& operation : site.lowered) {
+    for (const TensorRef& input : operation->inputs) {
+      if (input && !input->constant && seen.insert(input->id).second) {
+        open.push_back(input);
+      }
+    }
+    seen.insert(operation->output()->id);
+  }
+  return open;
+}
+
+SoftmaxTrace trace_softmax(const SoftmaxSite& site, const ArrayRef& input, std::int64_t row,
+                           const std::vector<ArrayRef>& given) {
   require(row >= 0 && row < site.rows(), "there is no row {} among {}", row, site.rows());
   const TensorRef& x = site.source->input();
-  const Step lowered{{.graphs = {{.inputs = {x}, .outputs = site.source->outputs, .operations = site.lowered}}}};
-  const Values values = simulate(lowered, {input}, Keep::everything).tensors;
+  Graph graph{.inputs = open_operands(site), .outputs = site.lowered.back()->outputs, .operations = site.lowered};
+  graph.inputs.push_back(x);
+  std::vector<ArrayRef> inputs = given;
+  inputs.push_back(input);
+  const Values values = simulate({{.graphs = {graph}}}, inputs, Keep::everything).tensors;
+  const std::map<int, StageMeaning> meanings = meanings_of(site.lowered, values);
 
   std::map<int, std::string> names{{x->id, "x"}};
   const auto read = [&](const Tensor& tensor) {
-    return tensor.constant ? row_of(tensor, *tensor.constant, "constant", row, site.rows())
-                           : row_of(tensor, *values.at(tensor.id), names.at(tensor.id), row, site.rows());
+    const Array& value = tensor.constant ? *tensor.constant : *values.at(tensor.id);
+    TensorType type = tensor.type;
+    if (const auto meaning = meanings.find(tensor.id); meaning != meanings.end()) {
+      type.quantization = meaning->second.quantization;
+    }
+    return names.contains(tensor.id) ? row_of(type, value, names.at(tensor.id), row, site.rows())
+                                     : row_of(type, value, "constant", 0, 1);
   };
   SoftmaxTrace trace{read(*x)};
   for (const OperationRef& operation : site.lowered) {
     const bool is_view = operation->op.family() == "view";
-    names[operation->output()->id] =
-        is_view ? names[operation->input()->id] : operation->note.substr(0, operation->note.find(' '));
+    const std::string& formula = meanings.at(operation->output()->id).formula;
+    names[operation->output()->id] = is_view ? names[operation->input()->id] : formula.substr(0, formula.find(' '));
     if (!is_view) {
-      SoftmaxStage& stage = trace.stages.emplace_back(operation, operation->note);
-      for (const TensorRef& operand : operation->inputs) {
+      SoftmaxStage& stage = trace.stages.emplace_back(operation, formula);
+      for (const TensorRef& operand : row_operands(*operation)) {
         stage.inputs.push_back(read(*operand));
       }
       stage.output = read(*operation->output());
-      give_constant_a_scale(stage);
+      stage.shift = product_shift(*operation, values);
+      (operation->op.family() == "tosa" ? give_tosa_constant_a_scale : give_constant_a_scale)(stage);
     }
   }
-  trace.ideal = ideal_softmax(trace.input.real, site.source->op.as<tfl::Softmax>()->beta);
+  trace.has_input_scale = !site.came_lowered();
+  trace.ideal = site.came_lowered() ? shares_of_exponentials(trace)
+                                    : ideal_softmax(trace.input.real, site.source->op.as<tfl::Softmax>()->beta);
+  const RowValues& result = trace.stages.back().output;
   for (std::size_t i = 0; i < trace.ideal.size(); ++i) {
-    const double error = (trace.stages.back().output.real[i] - trace.ideal[i]) / site.source->output()->scale();
-    trace.largest_error = std::max(trace.largest_error, std::abs(error));
+    trace.largest_error = std::max(trace.largest_error, std::abs(result.real[i] - trace.ideal[i]) / result.scale);
   }
   return trace;
 }

@@ -40,7 +40,7 @@ QString lowering() { return SoftmaxView::tr("Lowering the source's softmax"); }
 std::pair<ArrayRef, QString> input_of(const Session& session, const SoftmaxSite& site, const Inputs& inputs,
                                       const Progress& progress) {
   try {
-    const Module& module = session.stages()[site.stage - 1].step.module;
+    const Module& module = site.module_in(session.stages());
     return {value_in_last_frame(module, site.source->input(), inputs.frames_for(module.main()), progress),
             inputs.description +
                 (inputs.frame > 0 ? SoftmaxView::tr(", after %1 earlier frames").arg(inputs.frame) : QString())};
@@ -50,10 +50,39 @@ std::pair<ArrayRef, QString> input_of(const Session& session, const SoftmaxSite&
   }
 }
 
+// They are inputs of the model.
+std::vector<ArrayRef> open_values(const Session& session, const SoftmaxSite& site, const Inputs& inputs) {
+  const Tensors open = open_operands(site);
+  if (open.empty()) {
+    return {};
+  }
+  const Graph& graph = site.module_in(session.stages()).main();
+  require(!inputs.given.empty(),
+          "the file leaves {} of its tables and constants undefined, so load the model's inputs in the Values tab",
+          open.size());
+  const Frame frame = inputs.values_for(graph);
+  std::vector<ArrayRef> values;
+  values.reserve(open.size());
+  for (const TensorRef& tensor : open) {
+    values.push_back(frame.at(std::ranges::find(graph.inputs, tensor) - graph.inputs.begin()));
+  }
+  return values;
+}
+
 QString summary_of(const SoftmaxSite& site, const SoftmaxTrace& trace, const QString& source) {
-  return SoftmaxView::tr("%1 of %2 (%3), from %4. This row ends within %5 output steps of float.")
+  return (trace.has_input_scale
+              ? SoftmaxView::tr("%1 of %2 (%3), from %4. This row ends within %5 output steps of float.")
+              : SoftmaxView::tr("%1 of %2 (%3), from %4. TOSA states no scale, so the exponentials are taken as given. "
+                                "From them on, this row ends within %5 output steps of float."))
       .arg(to_qt(count_of(site.rows(), "row")), QString::number(site.row_length()), to_qt(trace.input.format), source,
            QString::number(trace.largest_error, 'f', 2));
+}
+
+// The operation of the model that `operation` comes from, if that is the softmax or one of its stages.
+const Operation* origin_in(const SoftmaxSite& site, const Operation& operation) {
+  const Operations sources = site.came_lowered() ? site.lowered : Operations{site.source};
+  const auto found = std::ranges::find_first_of(sources, operation.origins, {}, &Operation::id);
+  return found == sources.end() ? nullptr : found->get();
 }
 
 QString error_text(double error) { return error == 0 ? "0" : QString::number(error, 'e', 1); }
@@ -270,7 +299,7 @@ const SoftmaxSite* SoftmaxView::site() const {
 
 // The user goes on from the row of the model that is on show.
 void SoftmaxView::start_typing() {
-  if (!traced_ || !input_ || !sites_) {
+  if (!traced_ || !input_ || !sites_ || !traced_->trace.has_input_scale) {
     return;
   }
   const OperationRef& first_stage = traced_->trace.stages.front().operation;
@@ -313,8 +342,8 @@ void SoftmaxView::follow() {
   const Selection before = std::exchange(followed_, workspace().selection());
   const bool has_moved = before != followed_ && followed_.operation && !compilation().flow;
   if (has_moved) {
-    const auto found = std::ranges::find_first_of(sites_->list, followed_.operation->origins, {},
-                                                  [](const SoftmaxSite& s) { return s.source->id; });
+    const auto found = std::ranges::find_if(
+        sites_->list, [&](const SoftmaxSite& one) { return origin_in(one, *followed_.operation) != nullptr; });
     if (found != sites_->list.end() && &*found != site()) {
       choice_->setCurrentIndex(static_cast<int>(found - sites_->list.begin()));
       change_site();
@@ -359,9 +388,10 @@ void SoftmaxView::trace() {
   }
   const auto work = [this, remark, sites = sites_, lowered = *site(), inputs = workspace().inputs(),
                      known = std::pair(input_, input_source_), row = row_->value()](const Progress& progress) {
+    const std::vector<ArrayRef> given = open_values(sites->session.value(), lowered, inputs);
     const std::pair<ArrayRef, QString> input =
         known.first ? known : input_of(sites->session.value(), lowered, inputs, progress);
-    Traced traced{trace_softmax(lowered, input.first, row)};
+    Traced traced{trace_softmax(lowered, input.first, row, given)};
     traced.summary = remark + summary_of(lowered, traced.trace, input.second);
     return [this, input, result = std::make_shared<const Traced>(std::move(traced))] {
       const bool is_first = !input_;
@@ -404,12 +434,17 @@ void SoftmaxView::show_trace(std::shared_ptr<const Traced> traced) {
 
 void SoftmaxView::show_selected_stage() {
   const OperationRef& selected = workspace().selection().operation;
+  const Operation* origin = selected && site() != nullptr ? origin_in(*site(), *selected) : nullptr;
+  if (origin == nullptr) {
+    return;
+  }
+  const std::vector<SoftmaxStage>& stages = traced_->trace.stages;
   // Later passes may replace a stage's operation, but they keep its formula.
-  if (selected && site() != nullptr && std::ranges::count(selected->origins, site()->source->id) > 0) {
-    const std::vector<SoftmaxStage>& stages = traced_->trace.stages;
-    if (const auto found = std::ranges::find(stages, selected->note, &SoftmaxStage::formula); found != stages.end()) {
-      show_stage(static_cast<int>(found - stages.begin()));
-    }
+  const auto found = std::ranges::find_if(stages, [&](const SoftmaxStage& stage) {
+    return site()->came_lowered() ? stage.operation.get() == origin : stage.formula == selected->note;
+  });
+  if (found != stages.end()) {
+    show_stage(static_cast<int>(found - stages.begin()));
   }
 }
 
@@ -464,7 +499,9 @@ void SoftmaxView::plot_stage() {
       ideal = &traced_->errors.stages[i].ideal;
     }
   }
-  std::vector<Plot::Curve> curves{{tr("on the NPU"), colours::blue, Plot::Style::stems, {}, plotted->real}};
+  const bool is_tosa = trace.stages[stage].operation->op.family() == "tosa";
+  std::vector<Plot::Curve> curves{
+      {is_tosa ? tr("in TOSA") : tr("on the NPU"), colours::blue, Plot::Style::stems, {}, plotted->real}};
   if (ideal != nullptr) {
     curves.push_back({tr("in float"), colours::orange, Plot::Style::rings, {}, *ideal});
   }
