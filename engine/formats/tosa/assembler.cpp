@@ -100,9 +100,10 @@ TensorRef Assembler::list(DataType element, const std::vector<std::int64_t>& val
 void Assembler::resolve_open_sizes(Statement& statement) {
   Tensors& inputs = statement.inputs;
   const bool is_slice = statement.name == "tosa.slice" && inputs.size() == 3;
-  if (!(is_slice || (statement.name == "tosa.reshape" && inputs.size() == 2)) ||
-      !std::all_of(inputs.begin() + 1, inputs.end(),
-                   [](const TensorRef& input) { return input->constant && is_integer(input->element()); })) {
+  const bool is_reshape = statement.name == "tosa.reshape" && inputs.size() == 2;
+  if ((!is_slice && !is_reshape) || !std::all_of(inputs.begin() + 1, inputs.end(), [](const TensorRef& input) {
+        return input->constant && is_integer(input->element());
+      })) {
     return;
   }
   Shape sizes = inputs.back()->constant->as<std::int64_t>();
@@ -133,8 +134,9 @@ Operation Assembler::known_operation(Statement& statement, Operation operation) 
   if (result.is_unranked || std::ranges::any_of(declared, is_open)) {
     Tensor output = *operation.output();
     output.type.shape = operation.op.infer(operation).at(0);
-    require(result.is_unranked || std::ranges::equal(declared, output.shape(),
-                                                     [](auto stated, auto size) { return is_open(stated) || stated == size; }),
+    require(result.is_unranked ||
+                std::ranges::equal(declared, output.shape(),
+                                   [](auto stated, auto size) { return is_open(stated) || stated == size; }),
             "its output has the shape {}, but its inputs give {}", shape_text(declared), shape_text(output.shape()));
     element_count(output.shape());
     operation.outputs = {share(std::move(output))};

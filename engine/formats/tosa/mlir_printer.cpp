@@ -38,7 +38,8 @@ std::string tensor_text(const Tensor& tensor) {
 std::string in_quotes(std::string_view text) {
   std::string result = "\"";
   for (const unsigned char c : text) {
-    result += c < ' ' || c > '~' || c == '"' || c == '\\' ? fmt::format("\\{:02X}", c) : std::string(1, char(c));
+    result +=
+        c < ' ' || c > '~' || c == '"' || c == '\\' ? fmt::format("\\{:02X}", c) : std::string(1, static_cast<char>(c));
   }
   return result + '"';
 }
@@ -167,8 +168,9 @@ class Printer {
   std::string label_of(const Tensor& tensor) {
     if (tensor.constant && !labels_.contains(tensor.id)) {
       const std::string type = tensor_text(tensor);
-      labels_[tensor.id] = add_line(
-          "tosa.const", {}, fmt::format("values = dense<{}> : {}", elements_text(*tensor.constant), type), type, tensor.name);
+      labels_[tensor.id] =
+          add_line("tosa.const", {}, fmt::format("values = dense<{}> : {}", elements_text(*tensor.constant), type),
+                   type, tensor.name);
     }
     return labels_.at(tensor.id);
   }
