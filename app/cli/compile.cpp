@@ -52,6 +52,8 @@ Reply compile_to_tosa(Arguments arguments) {
   if (arguments.output.empty()) {
     path.replace_filename(std::filesystem::path(arguments.file).stem().string() + ".tosa");
   }
+  require(path.extension() != ".tflite", "{}: --target tosa writes TOSA, so the name should end in .tosa or .mlir",
+          path.string());
   arguments.format = path.extension() == ".mlir" ? "mlir" : "tosa";
   arguments.output = path.string();
   return export_model(arguments);

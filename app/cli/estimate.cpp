@@ -69,6 +69,7 @@ Reply estimate(const Arguments& arguments) {
   require(session.is_compiled_file() || arguments.source.empty(), "{}: it is not compiled, so it takes no --source",
           session.name());
   const Step& step = session.run_all().step;
+  require(step.program != nullptr, "--target tosa makes no command stream, so there is nothing to estimate");
   const ethosu::MemorySystem& memory = session.memory_system();
   Reply reply{.warnings = session.warnings()};
   ProgramSummary summary = at(session.name(), [&] { return summarize(*step.program, memory); });

@@ -84,7 +84,10 @@ void add_layers(const Layers& layers, Reply& reply) {
 }  // namespace
 
 Reply info(const Arguments& arguments) {
-  Session session = Session::open(arguments.file, arguments.options);
+  // What it tells of is the NPU, whichever pipeline a script's flags name.
+  Options options = arguments.options;
+  options.target = Options::Target::ethos_u;
+  Session session = Session::open(arguments.file, options);
   const Stage& stage = session.is_compiled_file() ? session.run_all() : session.run_through("place");
   Reply reply{.json = {{"compiled", session.is_compiled_file()}}, .warnings = session.warnings()};
   add_tensors(stage.step.module.main().inputs, "inputs", "Input", reply);

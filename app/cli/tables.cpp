@@ -95,13 +95,20 @@ void add_errors(std::span<const Stage> stages, Reply& reply) {
     if (!table.error) {
       reply.json["tables"].push_back(table_json(table, *table.uses.front()));
       reply.line(
-          "{}: a table of {} with {} levels, at most {:.0f} steps apart; the model does not say what it stands for",
+          "{}: a table of {} with {} levels, at most {:.3g} steps apart; the model does not say what it stands for",
           table.layer, name_of(table.curve.output_type), table.levels, table.widest_gap);
     }
   }
   for (FlattenedInput& flattened : flattened_inputs(stages.front().step.module.main())) {
     reply.warnings.push_back(std::move(flattened.warning));
   }
+}
+
+// Such a model cannot be lowered, but its own tables can still be listed.
+bool has_unplaceable_tosa(Session session) {
+  return std::ranges::any_of(
+      session.run_through("place").step.module.main().operations,
+      [](const OperationRef& operation) { return operation->stays_on_cpu && operation->op.family() == "tosa"; });
 }
 
 }  // namespace
@@ -111,7 +118,7 @@ Reply tables(const Arguments& arguments) {
   if (arguments.options.target == Options::Target::tosa) {
     session.run_all();
   } else {
-    session.run_through(session.is_compiled_file() ? import_stage : "pad-to-copies");
+    session.run_through(session.is_compiled_file() || has_unplaceable_tosa(session) ? import_stage : "pad-to-copies");
   }
   Reply reply{.json = {{"tables", Json::array()}}, .warnings = session.warnings()};
   if (session.is_compiled_file()) {
