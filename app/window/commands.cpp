@@ -42,7 +42,7 @@ Commands::Commands(QMainWindow& window, const QTabWidget& views, Workspace& work
   connect(&workspace.background(), &Background::activities_changed, this, &Commands::enable_what_applies);
   connect(&workspace, &Workspace::exported, this, &Commands::tell_of_export);
   connect(&workspace, &Workspace::verified, this, [this](bool quietly) {
-    if (!quietly || workspace_.verification()->breach) {
+    if (workspace_.verification() && (!quietly || workspace_.verification()->breach)) {
       tell_of_verification();
     }
   });

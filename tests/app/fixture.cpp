@@ -4,6 +4,7 @@
 #include <QProcess>
 #include <QSettings>
 #include <QTemporaryDir>
+#include <csignal>
 #include <iostream>
 
 #include "base/error.h"
@@ -92,6 +93,8 @@ int main(int argc, char** argv) {
   try {
     // Keeps the file dialogs' history and the recent files out of the user's settings.
     qputenv("XDG_CONFIG_HOME", npuscope::window::scratch("settings").toLocal8Bit());
+    // Qt ignores it once, when it first writes to a process, and Qt Test would catch it again for the next suite.
+    std::signal(SIGPIPE, SIG_IGN);
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("npuscope");
     return npuscope::window::run_suites(QApplication::arguments());

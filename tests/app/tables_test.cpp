@@ -83,6 +83,8 @@ class TablesTest : public QObject {
     CHECK_CONTAINS(driver.label("table_summary"), "16 distinct outputs, at most 49 steps apart");
     driver.choose("bench_function", "tanh");
     driver.choose("bench_type", "int16");
+    // At this scale, the reference kernel is known to be up to 1.5 steps off.
+    driver.type("bench_input_scale", "0.000244140625");
     QCOMPARE(integer_curve(driver).y.size(), 65536U);
     QVERIFY(largest_plotted_error(driver) > 1 && largest_plotted_error(driver) < 1.6);
     driver.choose("bench_function", "gelu");

@@ -40,6 +40,30 @@ class WindowTest : public QObject {
     check_export(driver, {example(), "--accelerator-config", "ethos-u65-512", "--memory-mode", "Sram_Only"});
   }
 
+  void legalises_to_tosa_and_opens_the_result() {
+    Driver driver;
+    driver.trigger("open_example");
+    driver.choose("accelerator", "TOSA");
+    driver.trigger("run_to_end");
+    CHECK_CONTAINS(driver.label("pass_summary"), "check-tosa: ");
+    for (const char* tab : {"Timeline", "Memory", "Report"}) {
+      driver.show_tab(tab);
+      CHECK_CONTAINS(driver.view_message(), "Choose an accelerator");
+    }
+    driver.choose_file("export", scratch("example.tosa"));
+    driver.take_dialogs();
+
+    Driver other;
+    other.drop(scratch("example.tosa"));
+    QVERIFY(other.nodes("after", Change::none).contains("tosa.conv2d"));
+    other.show_tab("Softmax");
+    CHECK_CONTAINS(other.rows("stages").join('\n'), "reciprocal");
+    for (const char* tab : {"Values", "Tables", "Timeline", "Memory", "Report"}) {
+      other.show_tab(tab);
+      QCOMPARE(other.view_message(), "");
+    }
+  }
+
   void verifies() {
     Driver driver;
     driver.trigger("open_example");

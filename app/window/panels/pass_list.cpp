@@ -14,7 +14,8 @@ namespace {
 // Empty for a pass that did nothing.
 QString effect_of(const Record& record, const GraphDiff& diff) {
   if (!record.outcome.empty()) {
-    return to_qt(record.outcome);
+    // The longest result would leave no room for the names of the passes.
+    return to_qt(record.outcome).replace(" on the NPU", " placed");
   }
   QStringList words;
   for (const auto& [sign, ids] :

@@ -18,6 +18,7 @@ namespace {
 constexpr std::int64_t most_cycles_verified_unasked = 2'000'000;
 
 QString compiling() { return Workspace::tr("Compiling"); }
+QString reloading() { return Workspace::tr("Reloading"); }
 QString verifying() { return Workspace::tr("Verifying"); }
 QString reading_inputs() { return Workspace::tr("Reading inputs"); }
 
@@ -30,6 +31,10 @@ Session read_session(const QString& path, const Options& options) {
           printable(path.mid(2).toStdString()));
   const QByteArray bytes = file.readAll();
   return {QFileInfo(path).baseName().toStdString(), Bytes(bytes.begin(), bytes.end()), options};
+}
+
+bool is_verified_unasked(const Compilation& model) {
+  return model.stages().size() > 1 && model.summary && model.summary->cycles <= most_cycles_verified_unasked;
 }
 
 bool have_same_types(const Tensors& first, const Tensors& second) {
@@ -47,7 +52,9 @@ void Workspace::run(const QString& activity, const QString& failure, Background:
       activity, std::move(work), [this, failure](const QString& why) { Q_EMIT failed(failure, why); }, [] {});
 }
 
-bool Workspace::is_compiling() const { return background_.is_running(compiling()); }
+bool Workspace::is_compiling() const {
+  return background_.is_running(compiling()) || background_.is_running(reloading());
+}
 
 void Workspace::open_with(const QString& path, const Options& options) {
   run(tr("Opening"), tr("The model cannot be opened."), [this, path, options](const Progress&) {
@@ -71,22 +78,22 @@ void Workspace::open_with(const QString& path, const Options& options) {
 }
 
 void Workspace::reload() {
-  run(compiling(), tr("The model cannot be read again."),
+  background_.abandon(compiling());
+  run(reloading(), tr("The model cannot be read again."),
       [this, path = path_, wanted = options()](const Progress& progress) {
-        return [this, result = compiled(read_session(path, wanted), progress)] {
-          if (!have_same_types(result->graph(0).inputs, compilation_->graph(0).inputs)) {
-            inputs_ = Inputs::seeded();
-          }
-          adopt(result);
-        };
+        return [this, result = compiled(read_session(path, wanted), progress)] { adopt(result); };
       });
 }
 
 void Workspace::compile_for(const Options& options) {
+  // A reload that this takes the place of has not happened yet.
+  const QString changed_file = background_.is_running(reloading()) ? path_ : QString();
+  background_.abandon(reloading());
   run(compiling(), tr("The model cannot be compiled for that target."),
-      [this, options, previous = compilation_](const Progress& progress) {
-        CompilationRef result = compiled(previous->session.with(options), progress);
-        if (previous->source) {
+      [this, options, changed_file, previous = compilation_](const Progress& progress) {
+        CompilationRef result = compiled(
+            changed_file.isEmpty() ? previous->session.with(options) : read_session(changed_file, options), progress);
+        if (previous->source && changed_file.isEmpty()) {
           result = labelled(*result, *previous->source, previous->labels);
         }
         return [this, result] { adopt(result); };
@@ -95,6 +102,9 @@ void Workspace::compile_for(const Options& options) {
 
 void Workspace::adopt(CompilationRef compilation) {
   const CompilationRef previous = std::exchange(compilation_, std::move(compilation));
+  if (!have_same_types(compilation_->graph(0).inputs, previous->graph(0).inputs)) {
+    inputs_ = Inputs::seeded();
+  }
   const std::span<const Stage> stages = compilation_->stages();
   const auto same_pass = std::ranges::find(stages, previous->stages()[step()].pass, &Stage::pass);
   position_ = {same_pass == stages.end() ? std::min(step(), stages.size() - 1) : same_pass - stages.begin()};
@@ -109,7 +119,7 @@ void Workspace::adopt(CompilationRef compilation) {
   selection_ = {selection_.operation};
   verification_.reset();
   background_.abandon(verifying());
-  if (stages.size() > 1 && compilation_->summary && compilation_->summary->cycles <= most_cycles_verified_unasked) {
+  if (is_verified_unasked(*compilation_)) {
     verify(true);
   }
   Q_EMIT compilation_changed();
@@ -124,10 +134,21 @@ void Workspace::load_inputs(const QStringList& paths) {
 }
 
 void Workspace::use_inputs(Inputs inputs) {
-  if (inputs != inputs_) {
-    inputs_ = std::move(inputs);
-    Q_EMIT inputs_changed();
+  if (inputs == inputs_) {
+    return;
   }
+  const bool has_other_values = inputs.given != inputs_.given || inputs.seed != inputs_.seed;
+  inputs_ = std::move(inputs);
+  if (has_other_values && compilation_) {
+    // A verdict holds for the inputs that it was reached on.
+    background_.abandon(verifying());
+    verification_.reset();
+    Q_EMIT verified(true);
+    if (is_verified_unasked(*compilation_)) {
+      verify(true);
+    }
+  }
+  Q_EMIT inputs_changed();
 }
 
 void Workspace::load_baseline(const QString& path) {

@@ -267,7 +267,18 @@ void restore_workspace(Workspace& workspace, const QString& path) {
     };
     // The place comes first, so that a missing input file loses nothing else, and again for the frame.
     const auto place = [&workspace, saved] { restore_place(workspace, saved); };
-    new Sequence(workspace, failure, {place, load_files, place});
+    // If the opening is cancelled, or another file takes its place, none of this applies.
+    const auto openings = std::make_shared<int>(0);
+    const auto if_opened = [openings, &workspace, model = to_qt(saved.model)](const std::function<void()>& step) {
+      return [=, &workspace] {
+        if (*openings == 1 && workspace.path() == model) {
+          step();
+        }
+      };
+    };
+    QObject::connect(&workspace, &Workspace::opened,
+                     new Sequence(workspace, failure, {if_opened(place), if_opened(load_files), if_opened(place)}),
+                     [openings] { ++*openings; });
   } catch (const InputError& error) {
     Q_EMIT workspace.failed(failure, error.what());
   }

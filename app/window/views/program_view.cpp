@@ -30,7 +30,12 @@ QString ProgramView::load() {
   map_ = nullptr;
   is_mapping_ = false;
   is_presented_ = false;
-  return compilation().summary ? QString() : why_unfinished();
+  if (compilation().summary) {
+    return {};
+  }
+  return compilation().has_run_all()
+             ? tr("TOSA has no commands, memory plan or cost. Choose an accelerator in the toolbar to see them.")
+             : why_unfinished();
 }
 
 void ProgramView::follow() {
