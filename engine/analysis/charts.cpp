@@ -47,9 +47,9 @@ ChartBox entry_box(const ProgramMap& map, std::size_t index, const Lanes& lanes)
     top += (height - own) * place / static_cast<double>(layers.size() - 1);
     height = own;
   }
-  const std::string cost =
-      entry.job ? fmt::format("{} cycles, limited by {}", entry.end - entry.start, name_of(entry.limit))
-                : "Its time is not estimated";
+  const std::string cost = entry.job
+                               ? fmt::format("{} cycles, limited by {}", entry.end - entry.start, name_of(entry.limit))
+                               : "Its time is not estimated";
   return {static_cast<double>(entry.start),
           static_cast<double>(entry.end),
           top,
@@ -70,9 +70,9 @@ void add_layer_boxes(const ProgramMap& map, double lane, bool can_be_chosen, Cha
       continue;
     }
     if (previous == nullptr || previous->cascade != role.cascade || (!role.cascade && previous->name != role.name)) {
-      const std::string label =
-          role.cascade ? fmt::format("Cascade of {} layers, from {}", map.cascades[*role.cascade].layers.size(), role.name)
-                       : role.name;
+      const std::string label = role.cascade ? fmt::format("Cascade of {} layers, from {}",
+                                                           map.cascades[*role.cascade].layers.size(), role.name)
+                                             : role.name;
       chart.boxes.push_back({static_cast<double>(entry.start), 0, lane + margin, lane + 1 - margin,
                              role.cascade ? Hue::yellow : Hue::grey, label, label,
                              can_be_chosen ? std::optional(i) : std::nullopt});
@@ -154,7 +154,10 @@ Chart memory_chart(const MemoryRegion& region) {
 std::vector<double> axis_ticks(double low, double high, double count, double least_step) {
   const double rough = std::max((high - low) / std::max(count, 1.0), least_step);
   const double power = std::pow(10, std::floor(std::log10(rough)));
-  const double step = power * (rough <= power ? 1 : rough <= 2 * power ? 2 : rough <= 5 * power ? 5 : 10);
+  double step = 10 * power;
+  for (const double factor : {5.0, 2.0, 1.0}) {
+    step = rough <= factor * power ? factor * power : step;
+  }
   std::vector<double> ticks;
   for (auto i = static_cast<std::int64_t>(std::ceil(low / step)); static_cast<double>(i) * step <= high; ++i) {
     ticks.push_back(static_cast<double>(i) * step);

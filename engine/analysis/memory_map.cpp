@@ -112,6 +112,7 @@ class Tracer {
       separate_ = separate_io_of(module);
     } catch (const Unsupported&) {
       // The streams' own accesses are still worth showing.
+      separate_.clear();
     }
     has_plan_ = std::ranges::none_of(map.flow.streams,
                                      [](const EmbeddedStream& stream) { return stream.stream.separate_io_regions; });
@@ -306,7 +307,7 @@ class Tracer {
     if (is_new) {
       // The note tells apart the steps of one of our lowerings.
       const OperationRef& operation = map_.timeline.entries[now_].operation;
-      const bool has_note = operation && !operation->note.empty() && !operation->op.as<RecoveredOperator>();
+      const bool has_note = operation && !operation->note.empty() && operation->op.as<RecoveredOperator>() == nullptr;
       target.region.blocks.push_back(
           {.name = has_note ? fmt::format("{} ({})", role.name, printable(operation->note)) : role.name,
            .begin = rows.front().begin,

@@ -31,9 +31,9 @@ Note target_of(const ReportSubject& subject) {
             Tone::warning};
   }
   if (options.system_config.empty() || options.memory_mode.empty()) {
-    const std::string_view assumed = !options.memory_mode.empty()     ? "system is a DEFAULT"
-                                     : !options.system_config.empty() ? "memory mode is a DEFAULT"
-                                                                      : "system and the memory mode are DEFAULTS";
+    const std::string_view with_mode =
+        options.system_config.empty() ? "system and the memory mode are DEFAULTS" : "memory mode is a DEFAULT";
+    const std::string_view assumed = options.memory_mode.empty() ? with_mode : "system is a DEFAULT";
     return {fmt::format("For {}. The {}.", target, assumed), Tone::warning};
   }
   return {fmt::format("For {}.", target)};
@@ -53,9 +53,9 @@ std::vector<LayerRow> rows_of(const ReportSubject& subject) {
                              : layer_costs(map.timeline, subject.stages.front().step.module.main())) {
     std::string name = cost.sources.empty() ? cost.title : layer_name(cost.sources);
     const auto first = firsts.find(name);
-    const std::size_t command =
-        first != firsts.end() ? first->second
-                              : std::ranges::find(map.roles, name, &CommandRole::name) - map.roles.begin();
+    const std::size_t command = first != firsts.end()
+                                    ? first->second
+                                    : std::ranges::find(map.roles, name, &CommandRole::name) - map.roles.begin();
     rows.push_back({std::move(name), std::move(cost), std::min(command, map.roles.size() - 1)});
   }
   for (std::size_t i = 0; i < map.roles.size(); ++i) {
@@ -191,7 +191,8 @@ ReportSection firmware_section(const Report& report) {
                                        report.summary.arena_bytes, name_of(subject.memory.arena.kind))});
   for (const MemoryRegion& region : subject.map->regions) {
     if (region.number == ethosu::fast_region) {
-      section.notes.push_back({fmt::format("Dedicated SRAM: a second buffer of {} bytes, given to the driver.", region.size)});
+      section.notes.push_back(
+          {fmt::format("Dedicated SRAM: a second buffer of {} bytes, given to the driver.", region.size)});
     }
   }
   section.notes.push_back({fmt::format("Resolver: {}.", fmt::join(resolver_calls(subject.program().module), ", "))});
@@ -221,7 +222,10 @@ std::string Report::cell(std::size_t row, std::size_t column) const {
     return layers[row].name;
   }
   if (!cost) {
-    return column == 1 ? "CPU" : column == 3 ? "unknown" : "";
+    if (column == 1) {
+      return "CPU";
+    }
+    return column == 3 ? "unknown" : "";
   }
   switch (column) {
     case 1: return std::string(name_of(cost->limit));

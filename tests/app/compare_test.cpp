@@ -74,6 +74,7 @@ class CompareTest : public QObject {
     driver.press("compare_file");
     driver.choose_file(example());
     CHECK_CONTAINS(driver.label("verdict"), "No difference");
+    QCOMPARE(driver.rows("cost_changes").filter("#1 tfl.conv_2d").size(), 1);
     QCOMPARE(driver.workspace().compilation()->graph(0).operations.back()->note, "#13 tfl.softmax");
   }
 };

@@ -4,7 +4,6 @@
 #include <QProcess>
 #include <QSettings>
 #include <QTemporaryDir>
-#include <csignal>
 #include <iostream>
 
 #include "base/error.h"
@@ -22,6 +21,8 @@ int run_suites(QStringList arguments) {
   QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
   require(!QFontInfo(QFont()).family().isEmpty(), "no font is installed");
   const QString only = arguments.size() > 1 && !arguments[1].startsWith('-') ? arguments.takeAt(1) : QString();
+  // Qt Test's handler would end the tests on a SIGPIPE from a killed layout process, which the window itself ignores.
+  arguments << "-nocrashhandler";
   int failures = 0;
   int ran = 0;
   for (const MakeSuite make : suites()) {
@@ -93,8 +94,6 @@ int main(int argc, char** argv) {
   try {
     // Keeps the file dialogs' history and the recent files out of the user's settings.
     qputenv("XDG_CONFIG_HOME", npuscope::window::scratch("settings").toLocal8Bit());
-    // Qt ignores it once, when it first writes to a process, and Qt Test would catch it again for the next suite.
-    std::signal(SIGPIPE, SIG_IGN);
     const QApplication application(argc, argv);
     QApplication::setOrganizationName("npuscope");
     return npuscope::window::run_suites(QApplication::arguments());

@@ -77,7 +77,15 @@ Findings::Line cost_line(const std::string& title, std::int64_t before, std::int
           std::move(operation)};
 }
 
-// Two compilers fuse differently, so a layer goes by the first of its operators.
+// Two compilers fuse differently, so a layer goes by its operator with weights, or else by its first.
+int leading_operator(const Operations& sources) {
+  const auto rank = [](const OperationRef& operation) {
+    const TensorRef weights = operation->optional_input(1);
+    return std::pair(!weights || !weights->constant || size_of(weights->element()) != 1, operation->id);
+  };
+  return std::ranges::min(sources, {}, rank)->id;
+}
+
 void add_costs(const std::vector<LayerCost>& before, const std::vector<LayerCost>& after, const Compilation& model,
                Findings& findings) {
   struct Row {
@@ -87,8 +95,7 @@ void add_costs(const std::vector<LayerCost>& before, const std::vector<LayerCost
   std::map<std::string, Row> rows;
   for (const int side : {0, 1}) {
     for (const LayerCost& layer : side == 0 ? before : after) {
-      Row& row = rows[layer.sources.empty() ? layer.title
-                                            : std::to_string(std::ranges::min(layer.sources, {}, &Operation::id)->id)];
+      Row& row = rows[layer.sources.empty() ? layer.title : std::to_string(leading_operator(layer.sources))];
       row.layer = &layer;
       row.cycles[side] += layer.cycles;
     }

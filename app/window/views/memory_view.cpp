@@ -189,7 +189,8 @@ void MemoryView::choose_block(std::size_t block) {
     const Tensors& inputs = map()->flow.graph.inputs;
     const std::size_t input = std::ranges::find(inputs, chosen.tensor) - inputs.begin();
     const Tensors& imported = compilation().graph(0).inputs;
-    selection.tensor = compilation().flow ? chosen.tensor : input < imported.size() ? imported[input] : nullptr;
+    const TensorRef own = input < imported.size() ? imported[input] : nullptr;
+    selection.tensor = compilation().flow ? chosen.tensor : own;
   }
   followed_ = selection;
   workspace().select(std::move(selection));

@@ -17,7 +17,8 @@ namespace {
 using Tone = Note::Tone;
 
 QColor tint_of(Tone tone, const QColor& paper) {
-  const QColor colour = tone == Tone::good ? colours::green : tone == Tone::bad ? colours::vermilion : colours::orange;
+  const QColor alarm = tone == Tone::bad ? colours::vermilion : colours::orange;
+  const QColor colour = tone == Tone::good ? colours::green : alarm;
   return colours::tinted(paper, colour, tone == Tone::plain ? 0 : 0.25F);
 }
 
@@ -281,7 +282,7 @@ void ReportView::export_html() {
   };
   ask_and_save(*this, workspace(), tr("Export the report"), {tr("Web pages (*.html)")},
                QFileInfo(workspace().path()).completeBaseName() + ".html",
-               [page](const QString& /*suffix*/) { return page; });
+               [page](const QString& /*suffix*/) { return std::function<QByteArray()>(page); });
 }
 
 void ReportView::changeEvent(QEvent* event) {

@@ -219,8 +219,8 @@ void TimelineView::show_disassembly() {
         const auto cell = [lines](int row, int column) {
           const QString line = lines[row].simplified();
           const bool is_register = lines[row].contains("    ");
-          const QString rest = line.section(' ', 1);
-          return column == 0 ? line.section(' ', 0, 0) : is_register ? "    " + rest : rest;
+          const QString rest = (is_register ? "    " : "") + line.section(' ', 1);
+          return column == 0 ? line.section(' ', 0, 0) : QString(rest);
         };
         disassembly_->set_content(
             {.rows = static_cast<int>(lines.size()), .columns = 2, .cell = cell, .text_columns = 2});
