@@ -11,8 +11,8 @@ namespace npuscope {
 // How the stored values of a constant are spread. Values that are not finite are left out.
 struct ConstantHistogram {
   std::string name;
-  double low = 0;   // the smallest value, where the first bin starts
-  double high = 0;  // the largest
+  double low = 0;        // the smallest value, where the first bin starts
+  double high = 0;       // the largest
   double bin_width = 1;  // a whole number for integers, so that no bin covers more of them than another
   bool is_integer = true;
   std::vector<std::int64_t> counts;

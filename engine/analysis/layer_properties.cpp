@@ -35,9 +35,9 @@ std::vector<Property> layer_properties(const Dataflow& flow, const Layer& layer)
   if (!offset) {
     return {};
   }
-  std::vector<Property> properties{{"Commands", fmt::format("{}, from 0x{:04x} in stream {}",
-                                                            count_of(std::ssize(layer.pieces), "kernel"), *offset,
-                                                            layer.stream.value_or(0))}};
+  std::vector<Property> properties{
+      {"Commands", fmt::format("{}, from 0x{:04x} in stream {}", count_of(std::ssize(layer.pieces), "kernel"), *offset,
+                               layer.stream.value_or(0))}};
   if (!layer.pieces.empty()) {
     properties.push_back(registers_property(flow.kernel(layer, layer.pieces.front())));
     properties.back().value = layer.pieces.size() > 1 ? "of the first kernel" : "";

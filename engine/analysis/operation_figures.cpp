@@ -43,7 +43,8 @@ class Forebears {
     const Family family = family_of(later);
     auto found = std::ranges::find_if(candidates, [&](const Operation* own) { return family_of(*own) == family; });
     if (found == candidates.end()) {
-      found = std::ranges::find_if(candidates, [](const Operation* own) { return family_of(*own) != Family::movement; });
+      found =
+          std::ranges::find_if(candidates, [](const Operation* own) { return family_of(*own) != Family::movement; });
     }
     if (found == candidates.end()) {
       return candidates.empty() ? nullptr : candidates.front();

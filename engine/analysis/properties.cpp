@@ -43,7 +43,8 @@ void add_tensors(std::vector<Property>& properties, std::string_view role, const
 
 }  // namespace
 
-Property channels_property(std::string name, std::size_t count, const std::function<std::string(std::size_t)>& describe) {
+Property channels_property(std::string name, std::size_t count,
+                           const std::function<std::string(std::size_t)>& describe) {
   if (count == 1) {
     return {std::move(name), describe(0)};
   }
@@ -96,10 +97,11 @@ Property tensor_property(std::string name, const Tensor& tensor) {
   if (!tensor.constant && quantization.scales.size() == 1 && quantization.zero_points.size() == 1 &&
       is_quantized(tensor.element())) {
     const auto real = [&](std::int64_t stored) {
-      return quantization.scales.front() * (static_cast<double>(stored) - static_cast<double>(quantization.zero_points.front()));
+      return quantization.scales.front() *
+             (static_cast<double>(stored) - static_cast<double>(quantization.zero_points.front()));
     };
-    property.parts.push_back(
-        {"real range", fmt::format("{:.5g} to {:.5g}", real(lowest_of(tensor.element())), real(highest_of(tensor.element())))});
+    property.parts.push_back({"real range", fmt::format("{:.5g} to {:.5g}", real(lowest_of(tensor.element())),
+                                                        real(highest_of(tensor.element())))});
   }
   if (tensor.constant && is_integer(tensor.element()) && tensor.size() <= 8 &&
       std::ssize(tensor.constant->bytes) == tensor.type.bytes()) {

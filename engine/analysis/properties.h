@@ -16,7 +16,8 @@ struct Property {
 };
 
 // One part for each channel, up to some thousands; or just the value, if there is one channel.
-Property channels_property(std::string name, std::size_t count, const std::function<std::string(std::size_t)>& describe);
+Property channels_property(std::string name, std::size_t count,
+                           const std::function<std::string(std::size_t)>& describe);
 
 // "1073741824 >> 31 = 0.5"
 std::string multiplier_text(const Multiplier& multiplier);

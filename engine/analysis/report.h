@@ -67,8 +67,8 @@ struct Report {
   [[nodiscard]] std::string cell(std::size_t row, std::size_t column) const;
 };
 
-inline constexpr std::array<std::string_view, 6> layer_columns{"Layer, dearest first", "Limited by", "Kernels",
-                                                               "Cycles",               "ms",         "Share"};
+inline constexpr std::array<std::string_view, 6> layer_columns{
+    "Layer, dearest first", "Limited by", "Kernels", "Cycles", "ms", "Share"};
 
 Report report_on(ReportSubject subject);
 

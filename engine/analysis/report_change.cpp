@@ -26,7 +26,8 @@ Note total_change(std::string_view what, std::int64_t before, std::int64_t now) 
     return {fmt::format("{}: {}, unchanged.", what, now)};
   }
   const std::string share =
-      before == 0 ? "" : fmt::format(", {:+.1f}%", 100 * static_cast<double>(now - before) / static_cast<double>(before));
+      before == 0 ? ""
+                  : fmt::format(", {:+.1f}%", 100 * static_cast<double>(now - before) / static_cast<double>(before));
   return {fmt::format("{}: {} → {} ({:+}{}).", what, before, now, now - before, share),
           now < before ? Note::Tone::good : Note::Tone::warning};
 }

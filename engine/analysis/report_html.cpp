@@ -63,13 +63,13 @@ std::string box_svg(const ChartBox& box, double x, double y, double width, doubl
   constexpr double least_labelled_width = 40;
   constexpr double line_height = 13;
   const std::string place = fmt::format(R"(x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}")", x, y, width, height);
-  std::string svg = fmt::format("<rect {} fill=\"{}\"{}><title>{}</title></rect>\n", place, colour_of(box.hue),
-                                std::min(width, height) > 3 ? R"( stroke="#333" stroke-width=".5")" : "",
-                                escaped(box.details));
+  std::string svg =
+      fmt::format("<rect {} fill=\"{}\"{}><title>{}</title></rect>\n", place, colour_of(box.hue),
+                  std::min(width, height) > 3 ? R"( stroke="#333" stroke-width=".5")" : "", escaped(box.details));
   if (width >= least_labelled_width && height >= line_height) {
     // An inner <svg> clips its text.
-    svg += fmt::format("<svg {} pointer-events=\"none\"><text x=\"3\" y=\"{:.1f}\" fill=\"{}\">{}</text></svg>\n", place,
-                       height / 2 + 4, box.hue == Hue::blue ? "#fff" : "#000", escaped(box.label));
+    svg += fmt::format("<svg {} pointer-events=\"none\"><text x=\"3\" y=\"{:.1f}\" fill=\"{}\">{}</text></svg>\n",
+                       place, height / 2 + 4, box.hue == Hue::blue ? "#fff" : "#000", escaped(box.label));
   }
   return svg;
 }
@@ -90,7 +90,8 @@ std::string chart_html(const Chart& chart) {
     html += fmt::format("<span style=\"color:{}\">■</span> {}   ", colour_of(hue), escaped(meaning));
   }
   html += fmt::format("</p>\n<svg role=\"img\" viewBox=\"0 0 1000 {}\">\n", top + height + 40);
-  html += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="none" stroke="#999"/>)", left, top, width, height);
+  html += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="none" stroke="#999"/>)", left, top, width,
+                      height);
   for (const double tick : axis_ticks(0, chart.width, 8, 1)) {
     html += text(x_of(tick), top + height + 15, "middle", tick_text(tick));
   }
@@ -113,7 +114,8 @@ std::string chart_html(const Chart& chart) {
                     std::max(std::abs(y_of(box.high) - y_of(box.low)), 0.5));
   }
   if (chart.peak) {
-    html += fmt::format(R"(<path d="M{:.1f} {}v{}" stroke="#000" stroke-dasharray="4"/>)", x_of(*chart.peak), top, height);
+    html +=
+        fmt::format(R"(<path d="M{:.1f} {}v{}" stroke="#000" stroke-dasharray="4"/>)", x_of(*chart.peak), top, height);
     html += text(x_of(*chart.peak), top - 5, "middle", "peak");
   }
   return html + "</svg>\n";

@@ -38,7 +38,8 @@ const Foreign* foreign_format_of(std::string_view text) {
 
 bool looks_like_model(ByteView file) {
   return tflite::has_identifier(file) || raw::is_executorch(file) || raw::is_bin_stream(file) || raw::is_zip(file) ||
-         tosa::has_identifier(file) || tosa::looks_like_mlir(text_of(file)) || text::looks_like_graph_text(text_of(file)) ||
+         tosa::has_identifier(file) || tosa::looks_like_mlir(text_of(file)) ||
+         text::looks_like_graph_text(text_of(file)) ||
          (foreign_format_of(text_of(file)) != foreign_formats.end() && !npy::has_magic(file));
 }
 
@@ -69,7 +70,8 @@ Module read_model(ByteView file) {
   const Foreign* foreign = foreign_format_of(text);
   throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
                                                     : fmt::format("it is {}", foreign->name),
-                   "npuscope opens .tflite files, compiled or not, .tosa, TOSA MLIR text, .pte, Vela's .npz, and its own graph text.");
+                   "npuscope opens .tflite files, compiled or not, .tosa, TOSA MLIR text, .pte, Vela's .npz, and its "
+                   "own graph text.");
 }
 
 }  // namespace npuscope

@@ -117,8 +117,9 @@ void Canvas::fit() {
 
 std::optional<std::size_t> Canvas::node_at(const QPointF& pixel) const {
   const QPointF point = to_pixels().inverted().map(pixel);
-  const auto found =
-      std::ranges::find_if(drawing_->nodes, [&](const Drawing::Node& node) { return node.box.contains(point) || (node.has_handle && node.handle().contains(point)); });
+  const auto found = std::ranges::find_if(drawing_->nodes, [&](const Drawing::Node& node) {
+    return node.box.contains(point) || (node.has_handle && node.handle().contains(point));
+  });
   if (found == drawing_->nodes.end() || !viewport().contains(pixel)) {
     return std::nullopt;
   }
@@ -165,7 +166,8 @@ bool Canvas::event(QEvent* event) {
   }
   const auto* help = static_cast<QHelpEvent*>(event);
   const std::optional<std::size_t> node = node_at(help->pos());
-  QToolTip::showText(help->globalPos(), node ? tooltip_of(drawing_->nodes[*node], marks_.nodes[*node]) : QString(), this);
+  QToolTip::showText(help->globalPos(), node ? tooltip_of(drawing_->nodes[*node], marks_.nodes[*node]) : QString(),
+                     this);
   return true;
 }
 

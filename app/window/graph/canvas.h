@@ -70,7 +70,7 @@ class Canvas : public QWidget {
 
   DrawingRef drawing_ = std::make_shared<const Drawing>();
   Marks marks_;
-  QPixmap overview_;  // null once it is out of date
+  QPixmap overview_;                   // null once it is out of date
   std::vector<std::size_t> branches_;  // where the last step along an edge could have led
   std::optional<std::size_t> selected_;
   std::optional<std::size_t> anchor_;

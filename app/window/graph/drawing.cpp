@@ -15,7 +15,8 @@ constexpr double widest_line = 270;
 constexpr double widest_name = 160;
 
 Drawing::Node node_of(const OperationRef& operation) {
-  Drawing::Node node{.operation = operation, .title = to_qt(printable(operation->op.title())), .family = family_of(*operation)};
+  Drawing::Node node{
+      .operation = operation, .title = to_qt(printable(operation->op.title())), .family = family_of(*operation)};
   if (const auto* kernel = operation->op.as<npu::Kernel>(); kernel != nullptr && !kernel->table.empty()) {
     node.title += QObject::tr(" + table");
   }

@@ -60,12 +60,10 @@ GraphSides::Side GraphSides::add_side(const char* name) {
   column->addWidget(side.canvas, 1);
   addWidget(side.frame);
   // Copies, since the answer may replace the drawing.
-  connect(side.canvas, &Canvas::node_chosen, this, [this, side](std::size_t node) {
-    Q_EMIT node_chosen(Drawing::Node(side.canvas->drawing().nodes[node]));
-  });
-  connect(side.canvas, &Canvas::fold_toggled, this, [this, side](std::size_t node) {
-    Q_EMIT fold_toggled(Drawing::Node(side.canvas->drawing().nodes[node]));
-  });
+  connect(side.canvas, &Canvas::node_chosen, this,
+          [this, side](std::size_t node) { Q_EMIT node_chosen(Drawing::Node(side.canvas->drawing().nodes[node])); });
+  connect(side.canvas, &Canvas::fold_toggled, this,
+          [this, side](std::size_t node) { Q_EMIT fold_toggled(Drawing::Node(side.canvas->drawing().nodes[node])); });
   return side;
 }
 
@@ -114,9 +112,10 @@ void GraphSides::open_on_change() {
   std::vector<std::optional<std::size_t>> starts;
   for (const Side& side : shown()) {
     const Canvas& canvas = *side.canvas;
-    starts.push_back(prefers_selection && canvas.selected()
-                         ? canvas.selected()
-                         : first_node(canvas, [&](std::size_t node) { return canvas.change_of(node) != Change::none; }));
+    starts.push_back(prefers_selection && canvas.selected() ? canvas.selected()
+                                                            : first_node(canvas, [&](std::size_t node) {
+                                                                return canvas.change_of(node) != Change::none;
+                                                              }));
   }
   for (std::size_t i = 0; i < starts.size(); ++i) {
     // A side with no change of its own has the same nodes as the other, up to that one's first.

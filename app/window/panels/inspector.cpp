@@ -33,8 +33,9 @@ Operations sources_of(const Operation& operation, const Compilation& model) {
     return model.labels.empty() ? Operations() : model.labels.at(operation.id).operations;
   }
   Operations sources;
-  std::ranges::copy_if(model.graph(0).operations, std::back_inserter(sources),
-                       [&](const OperationRef& source) { return std::ranges::count(operation.origins, source->id) > 0; });
+  std::ranges::copy_if(model.graph(0).operations, std::back_inserter(sources), [&](const OperationRef& source) {
+    return std::ranges::count(operation.origins, source->id) > 0;
+  });
   return sources;
 }
 
@@ -71,7 +72,10 @@ std::vector<Property> model_properties(const Compilation& model) {
 }  // namespace
 
 Inspector::Inspector(Workspace& workspace)
-    : workspace_(workspace), title_(plain_label("inspected")), remark_(plain_label("remark")), histogram_(new WeightHistogram) {
+    : workspace_(workspace),
+      title_(plain_label("inspected")),
+      remark_(plain_label("remark")),
+      histogram_(new WeightHistogram) {
   QFont bold = font();
   bold.setBold(true);
   title_->setFont(bold);
@@ -90,7 +94,8 @@ Inspector::Inspector(Workspace& workspace)
   constants_->setObjectName("histogram_of");
   constants_->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
   show_histograms({});
-  connect(constants_, &QComboBox::activated, this, [this](int index) { histogram_->show_histogram(histograms_[index]); });
+  connect(constants_, &QComboBox::activated, this,
+          [this](int index) { histogram_->show_histogram(histograms_[index]); });
   connect(&workspace, &Workspace::compilation_changed, this, &Inspector::fill);
   for (const auto signal : {&Workspace::step_changed, &Workspace::selection_changed}) {
     connect(&workspace, signal, this, [this] {
@@ -153,7 +158,8 @@ void Inspector::show_heading(const QString& title, const QString& remark) {
 }
 
 void Inspector::show_command(const TimelineEntry& entry) {
-  show_heading(to_qt(entry.title), entry.operation ? purpose_of(*entry.operation, *workspace_.compilation()) : QString());
+  show_heading(to_qt(entry.title),
+               entry.operation ? purpose_of(*entry.operation, *workspace_.compilation()) : QString());
   if (entry.operation) {
     add_link(tree_->invisibleRootItem(), tr("Part of"), entry.operation);
   }
@@ -190,8 +196,9 @@ void Inspector::read_constants(const OperationRef& operation) {
     return;
   }
   const auto work = [this, model, operation, layer](const Progress&) {
-    const auto constants = std::make_shared<DecodedConstants>(
-        layer != nullptr ? decoded_constants(*model->flow, *layer) : DecodedConstants{{}, constant_histograms(*operation)});
+    const auto constants =
+        std::make_shared<DecodedConstants>(layer != nullptr ? decoded_constants(*model->flow, *layer)
+                                                            : DecodedConstants{{}, constant_histograms(*operation)});
     return [this, constants] {
       // Above the registers, which are many.
       int row = std::max(tree_->topLevelItemCount() - 1, 0);

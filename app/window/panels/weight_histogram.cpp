@@ -75,7 +75,8 @@ bool WeightHistogram::event(QEvent* event) {
   const double from = histogram_.low + static_cast<double>(bin) * histogram_.bin_width;
   const double to = std::min(from + histogram_.bin_width - (histogram_.is_integer ? 1 : 0), histogram_.high);
   QToolTip::showText(help->globalPos(),
-                     tr("%1 to %2: %3").arg(value_text(from), value_text(to), count_text(histogram_.counts[bin])), this);
+                     tr("%1 to %2: %3").arg(value_text(from), value_text(to), count_text(histogram_.counts[bin])),
+                     this);
   return true;
 }
 

@@ -164,8 +164,8 @@ void require_writable(const Module& module) {
   std::ranges::sort(known);
   for (const TensorRef& tensor : graph.tensors()) {
     require<Unsupported>(!tensor->is_variable, "{} is a variable, which is not written as TOSA", tensor->label());
-    require(tensor->constant != nullptr || std::ranges::binary_search(known, tensor->id),
-            "nothing gives {} a value", tensor->label());
+    require(tensor->constant != nullptr || std::ranges::binary_search(known, tensor->id), "nothing gives {} a value",
+            tensor->label());
   }
 }
 

@@ -136,7 +136,7 @@ class Reader {
     Declaration declaration;
     int bits = 0;
     ByteView data;
-    bool is_written = false;  // by an operator, or by the caller
+    bool is_written = false;           // by an operator, or by the caller
     std::vector<std::size_t> waiting;  // the operators that read it
     TensorRef tensor;
   };
@@ -290,8 +290,9 @@ class Reader {
 template <class Root>
 const Root& verified(ByteView file) {
   if (!verifier_of(file).VerifyBuffer<Root>(wire::FileIdentifier())) {
-    throw InputError(fmt::format("it starts as a TOSA flatbuffer, but its tables do not fit in its {} bytes", file.size()),
-                     "The file is cut short or damaged: copy or convert it again.");
+    throw InputError(
+        fmt::format("it starts as a TOSA flatbuffer, but its tables do not fit in its {} bytes", file.size()),
+        "The file is cut short or damaged: copy or convert it again.");
   }
   return *flatbuffers::GetRoot<Root>(file.data());
 }

@@ -23,9 +23,9 @@ wire::Type code_of_type(DataType element) {
 
 std::uint32_t code_of_choice(const Attribute& attribute) {
   const std::int64_t index = std::get<std::int64_t>(attribute.value);
-  return attribute.name == "acc_type"
-             ? static_cast<std::uint32_t>(code_of_type(data_type_named(attribute.choices[index]).value_or(DataType::i32)))
-             : index + 1;
+  return attribute.name == "acc_type" ? static_cast<std::uint32_t>(code_of_type(
+                                            data_type_named(attribute.choices[index]).value_or(DataType::i32)))
+                                      : index + 1;
 }
 
 class Writer {
@@ -59,7 +59,8 @@ class Writer {
                                          builder_.CreateVectorOfStrings(outputs), builder_.CreateVector(shapes_));
     const auto region = wire::CreateRegion(builder_, main, builder_.CreateVector(&block, 1));
     const auto regions = builder_.CreateVector(&region, 1);
-    wire::FinishFileBuffer(builder_, wire::CreateFile(builder_, wire::CreateVersion(builder_, 1, 0, 0, false), regions));
+    wire::FinishFileBuffer(builder_,
+                           wire::CreateFile(builder_, wire::CreateVersion(builder_, 1, 0, 0, false), regions));
     return {builder_.GetBufferPointer(), builder_.GetBufferPointer() + builder_.GetSize()};
   }
 
@@ -130,7 +131,8 @@ class Writer {
     if (is_new) {
       entry->second = unique("shape");
       const auto data = add_bytes(Array::of(DataType::i64, {std::ssize(values)}, values).bytes);
-      shapes_.push_back(wire::CreateShapeValue(builder_, builder_.CreateSharedString(entry->second), values.size(), data));
+      shapes_.push_back(
+          wire::CreateShapeValue(builder_, builder_.CreateSharedString(entry->second), values.size(), data));
       add_operator("tosa.const_shape", {}, entry->second);
     }
     return entry->second;
@@ -145,7 +147,8 @@ class Writer {
       if (const auto* values = std::get_if<Shape>(&attribute.value)) {
         lists[attribute.name] = add_integers(*values).Union();
       } else if (const auto* bound = std::get_if<double>(&attribute.value)) {
-        lists[attribute.name] = add_bytes(Array::of(operation.input()->element(), {}, std::vector{*bound}).bytes).Union();
+        lists[attribute.name] =
+            add_bytes(Array::of(operation.input()->element(), {}, std::vector{*bound}).bytes).Union();
       }
     }
     const flatbuffers::uoffset_t start = builder_.StartTable();

@@ -34,9 +34,8 @@ bool is_constant(const Line& line) {
 
 bool suits(const mlir::Type& stated, const Tensor& tensor) {
   return stated.tensor.element == tensor.element() &&
-         (stated.is_unranked || std::ranges::equal(stated.tensor.shape, tensor.shape(), [](auto size, auto actual) {
-            return size < 0 || size == actual;
-          }));
+         (stated.is_unranked || std::ranges::equal(stated.tensor.shape, tensor.shape(),
+                                                   [](auto size, auto actual) { return size < 0 || size == actual; }));
 }
 
 class Reader {

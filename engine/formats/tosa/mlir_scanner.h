@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-
 namespace npuscope::tosa::mlir {
 
 inline constexpr int nesting_limit = 64;

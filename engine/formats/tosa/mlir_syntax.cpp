@@ -24,13 +24,13 @@ struct Scalar {
 
 // Inside a quantised type, ui8 is spelled u8.
 constexpr auto scalars = std::to_array<Scalar>({
-    {"i1", DataType::boolean, 1}, {"i4", DataType::i8, 4},     {"i8", DataType::i8, 8},
-    {"si8", DataType::i8, 8},     {"ui8", DataType::u8, 8},    {"u8", DataType::u8, 8},
-    {"i16", DataType::i16, 16},   {"si16", DataType::i16, 16}, {"ui16", DataType::u16, 16},
-    {"u16", DataType::u16, 16},   {"i32", DataType::i32, 32},  {"si32", DataType::i32, 32},
-    {"ui32", DataType::u32, 32},  {"i48", DataType::i48, 48},  {"i64", DataType::i64, 64},
-    {"si64", DataType::i64, 64},  {"index", DataType::i64, 64}, {"f16", DataType::f16, 16},
-    {"bf16", DataType::bf16, 16}, {"f32", DataType::f32, 32},  {"f64", DataType::f64, 64},
+    {"i1", DataType::boolean, 1},      {"i4", DataType::i8, 4},         {"i8", DataType::i8, 8},
+    {"si8", DataType::i8, 8},          {"ui8", DataType::u8, 8},        {"u8", DataType::u8, 8},
+    {"i16", DataType::i16, 16},        {"si16", DataType::i16, 16},     {"ui16", DataType::u16, 16},
+    {"u16", DataType::u16, 16},        {"i32", DataType::i32, 32},      {"si32", DataType::i32, 32},
+    {"ui32", DataType::u32, 32},       {"i48", DataType::i48, 48},      {"i64", DataType::i64, 64},
+    {"si64", DataType::i64, 64},       {"index", DataType::i64, 64},    {"f16", DataType::f16, 16},
+    {"bf16", DataType::bf16, 16},      {"f32", DataType::f32, 32},      {"f64", DataType::f64, 64},
     {"f8E4M3FN", DataType::f8e4m3, 8}, {"f8E5M2", DataType::f8e5m2, 8},
 });
 
@@ -239,7 +239,8 @@ class Parser {
       in_.accept(":");
       value.kind = Kind::list;
       in_.list(">", [&] { value.items.push_back(parse_value()); });
-    } else if (name == "#tosa" || (name.starts_with("#tosa.") && (name.ends_with("_mode") || name.ends_with("_quant")))) {
+    } else if (name == "#tosa" ||
+               (name.starts_with("#tosa.") && (name.ends_with("_mode") || name.ends_with("_quant")))) {
       parse_tosa_value(value, name == "#tosa");
     } else if (in_.peek() == '<' || in_.peek() == '(') {
       in_.skip_brackets();

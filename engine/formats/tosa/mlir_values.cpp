@@ -4,9 +4,9 @@
 #include <bit>
 #include <cctype>
 
-#include "formats/tosa/catalogue.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/tosa/catalogue.h"
 
 namespace npuscope::tosa::mlir {
 namespace {
@@ -36,8 +36,9 @@ double real_in(std::string_view literal, DataType element) {
   if (!literal.starts_with("0x")) {
     return element == DataType::f32 ? static_cast<float>(real_of(literal)) : real_of(literal);
   }
-  return element == DataType::f32 ? std::bit_cast<float>(static_cast<std::uint32_t>(integer_in(literal, {{DataType::u32}, 32})))
-                                  : std::bit_cast<double>(integer_of(literal));
+  return element == DataType::f32
+             ? std::bit_cast<float>(static_cast<std::uint32_t>(integer_in(literal, {{DataType::u32}, 32})))
+             : std::bit_cast<double>(integer_of(literal));
 }
 
 bool is_whole(DataType element) { return is_integer(element) || element == DataType::boolean; }
@@ -93,7 +94,8 @@ Array from_bytes(std::string bytes, const Type& type) {
   if (type.bits == 1 && size == packed_size(count, 1)) {
     return unpacked(type.tensor, 1, bytes_of(bytes));
   }
-  require(size == bits / 8, "there are {} bytes, but {} needs {}", size, type_text(type.tensor), packed_size(count, bits));
+  require(size == bits / 8, "there are {} bytes, but {} needs {}", size, type_text(type.tensor),
+          packed_size(count, bits));
   return repeated(unpacked({type.tensor.element}, bits, bytes_of(bytes)).bytes, type.tensor);
 }
 

@@ -147,8 +147,8 @@ class Upgrader {
     }
     take<std::int64_t>("input_zp");
     if (const Tensor& filler = *inputs_[2]; filler.rank() == 0 && filler.constant) {
-      inputs_[2] = assembler_.constant({filler.name, {filler.element(), {1}}},
-                                       {filler.element(), {1}, filler.constant->bytes});
+      inputs_[2] =
+          assembler_.constant({filler.name, {filler.element(), {1}}}, {filler.element(), {1}, filler.constant->bytes});
     }
   }
 
