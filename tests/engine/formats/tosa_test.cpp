@@ -25,16 +25,18 @@ std::string error_in(const std::string& text) {
   return error_of([&] { opened(text); });
 }
 
-const std::string plain = R"(func.func @main(%arg0: tensor<2x2xi32>) -> tensor<2x2xi32> {
+std::string plain() {
+  return R"(func.func @main(%arg0: tensor<2x2xi32>) -> tensor<2x2xi32> {
   %0 = "tosa.const"() <{values = dense<[[-2, -2]]> : tensor<1x2xi32>}> : () -> tensor<1x2xi32>
   %1 = tosa.arithmetic_right_shift %0, %arg0 {round = true} : (tensor<1x2xi32>, tensor<2x2xi32>) -> tensor<2x2xi32>
   return %1 : tensor<2x2xi32>
 }
 )";
+}
 
 std::string edited(const std::string& pattern, const std::string& replacement) {
-  const std::string text = std::regex_replace(plain, std::regex(pattern), replacement);
-  EXPECT_NE(text, plain);
+  const std::string text = std::regex_replace(plain(), std::regex(pattern), replacement);
+  EXPECT_NE(text, plain());
   return text;
 }
 
@@ -109,17 +111,17 @@ TEST(Tosa, DamagedFilesOpenOrAreRefused) {
 
 TEST(TosaText, ReadsTheSameAsPeopleSaveIt) {
   std::string wide = "\xFF\xFE";
-  for (const char c : plain) {
+  for (const char c : plain()) {
     wide += {c, '\0'};
   }
   const std::string values = R"(dense<\[\[-2, -2\]\]>)";
   for (const std::string& text : {
            edited("\n", "\r\n"),
-           "\xEF\xBB\xBF" + plain,
+           "\xEF\xBB\xBF" + plain(),
            wide,
-           "softmax.tosa.mlir\n\n" + plain,
-           "# My model\n```mlir\n" + plain + "```\n",
-           "// -----// IR Dump After Canonicalizer //----- //\nmodule @m attributes {a.b = \"}\"} {\n" + plain + "}",
+           "softmax.tosa.mlir\n\n" + plain(),
+           "# My model\n```mlir\n" + plain() + "```\n",
+           "// -----// IR Dump After Canonicalizer //----- //\nmodule @m attributes {a.b = \"}\"} {\n" + plain() + "}",
            edited("\n", " // a \"comment {\n"),
            "#loc1 = loc(\"a)\":1:2)\n" + edited("xi32>\n", "xi32> loc(fused[#loc1, \"x\"])\n") + "#loc2 = loc(unknown)",
            edited(values, "dense<-2>"),
@@ -133,7 +135,7 @@ TEST(TosaText, ReadsTheSameAsPeopleSaveIt) {
            "!t = tensor<2x2xi32>\n" + edited("tensor<2x2xi32>", "!t"),
            edited(R"((-> |return %1 : )tensor<2x2xi32>)", "$1tensor<?x2xi32>"),
        }) {
-    EXPECT_EQ(meaning(opened(text)), meaning(opened(plain))) << text;
+    EXPECT_EQ(meaning(opened(text)), meaning(opened(plain()))) << text;
   }
 }
 
@@ -143,7 +145,7 @@ TEST(TosaText, ErrorsGiveLineAndColumn) {
   EXPECT_THAT(error_in(edited("-2, -2", "-2")), HasSubstr("this list has 1 item, but axis 1 of [1,2] has 2"));
   EXPECT_THAT(error_in(edited(R"( \{round = true\})", "")), HasSubstr("line 3, column 3: operator 0"));
   EXPECT_THAT(error_in(edited(R"(\(tensor<1x2xi32>)", "(tensor<1x2xi8>")), HasSubstr("is used as i8[1,2]"));
-  EXPECT_THAT(error_in(plain.substr(0, plain.size() - 2)), HasSubstr("line 5, column 1: the text ends where '}'"));
+  EXPECT_THAT(error_in(plain().substr(0, plain().size() - 2)), HasSubstr("line 5, column 1: the text ends where '}'"));
   EXPECT_THAT(error_in(edited("true", std::string(100'000, '['))), HasSubstr("nested more than 64 deep"));
 }
 
