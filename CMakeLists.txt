@@ -29,6 +29,7 @@ if(NPUSCOPE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+include(cmake/Sanitizers.cmake)
 include(GNUInstallDirs)
 add_subdirectory(engine)
 if(NPUSCOPE_WINDOW)
