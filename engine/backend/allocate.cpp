@@ -6,12 +6,12 @@
 #include <random>
 #include <utility>
 
-#include "backend/backend.h"
 #include "backend/commands.h"
 #include "backend/io_regions.h"
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include "backend/areas.h"
-#include "backend/backend.h"
 #include "backend/commands.h"
 #include "base/text.h"
 #include "operators/npu/kernel.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

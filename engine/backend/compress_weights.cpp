@@ -2,11 +2,11 @@
 
 #include <set>
 
-#include "backend/backend.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "ethosu/large_weights.h"
 #include "operators/npu/kernel.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

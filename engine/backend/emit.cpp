@@ -2,7 +2,6 @@
 #include <map>
 #include <set>
 
-#include "backend/backend.h"
 #include "backend/block_overlap.h"
 #include "backend/io_regions.h"
 #include "backend/segments.h"
@@ -15,6 +14,7 @@
 #include "formats/tflite/tflite.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/opaque.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

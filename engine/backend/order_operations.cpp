@@ -2,11 +2,11 @@
 #include <ranges>
 #include <unordered_map>
 
-#include "backend/backend.h"
 #include "backend/commands.h"
 #include "backend/scheduling/footprints.h"
 #include "backend/segments.h"
 #include "base/text.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

@@ -3,7 +3,6 @@
 #include <set>
 
 #include "backend/areas.h"
-#include "backend/backend.h"
 #include "backend/insert_copies.h"
 #include "backend/io_regions.h"
 #include "base/error.h"
@@ -11,6 +10,7 @@
 #include "operators/npu/kernel.h"
 #include "operators/view/views.h"
 #include "passes/ethosu/constraints.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/backend.h"
 #include "backend/block_overlap.h"
 #include "backend/commands.h"
 #include "backend/prefetching/loader.h"
 #include "base/text.h"
 #include "operators/npu/kernel.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

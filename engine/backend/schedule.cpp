@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "backend/allocate.h"
-#include "backend/backend.h"
 #include "backend/commands.h"
 #include "backend/compress_weights.h"
 #include "backend/io_regions.h"
 #include "backend/prefetch.h"
 #include "backend/scheduling/expand.h"
 #include "base/text.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

@@ -2,11 +2,11 @@
 #include <numeric>
 
 #include "backend/areas.h"
-#include "backend/backend.h"
 #include "backend/commands.h"
 #include "backend/io_regions.h"
 #include "base/text.h"
 #include "operators/npu/kernel.h"
+#include "passes/pass.h"
 
 namespace npuscope::backend {
 namespace {

@@ -51,73 +51,111 @@
 namespace npuscope {
 namespace {
 
-// One operator for each value of the enumeration that starts T, up to `last`.
-template <class T, class Enum>
-void add_kinds(std::vector<Operator>& operators, Enum last) {
+template <class T>
+void add(std::vector<Operator>& all) {
+  all.emplace_back(T{});
+}
+
+// One operator for each value, up to `last`, of the enumeration or the flag that is T's first member.
+template <class T, class Kind>
+void add(std::vector<Operator>& all, Kind last) {
   for (int kind = 0; kind <= static_cast<int>(last); ++kind) {
-    operators.emplace_back(T{static_cast<Enum>(kind)});
+    all.emplace_back(T{static_cast<Kind>(kind)});
   }
 }
 
 std::vector<Operator> list_operators() {
-  std::vector<Operator> operators{
-      tfl::BatchMatMul{},   tfl::Concatenation{},  tfl::Pack{},       tfl::ResizeBilinear{}, tfl::Transpose{},
-      tfl::TransposeConv{}, tfl::FullyConnected{}, tfl::Opaque{},     tfl::Softmax{},        view::Concat{},
-      view::Pad{},          view::Reshape{},       view::Transpose{}, view::Slice{},         npu::Copy{},
-  };
-  add_kinds<tfl::Binary>(operators, tfl::Binary::Kind::prelu);
-  add_kinds<tfl::ArgExtreme>(operators, true);
-  add_kinds<tfl::Requantize>(operators, tfl::Requantize::Kind::relu_0_to_1);
-  add_kinds<tfl::Resampling>(operators, tfl::Resampling::Kind::resize_nearest);
-  add_kinds<tfl::Slicing>(operators, tfl::Slicing::Kind::unpack);
-  add_kinds<tfl::Unary>(operators, tfl::Unary::Kind::round);
-  add_kinds<tfl::Convolution>(operators, true);
-  add_kinds<tfl::Pad>(operators, true);
-  add_kinds<tfl::Pool>(operators, true);
-  add_kinds<tfl::Reduce>(operators, tfl::Reduce::Kind::min);
-  add_kinds<tfl::Reshape>(operators, tfl::Reshape::Kind::expand_dims);
-  add_kinds<tfl::Sigmoid>(operators, true);
-  operators.emplace_back(tfl::Lstm{});
-  add_kinds<npu::Kernel>(operators, npu::Function::shl);
-  return operators;
-}
+  std::vector<Operator> all;
+  add<npu::Copy>(all);
+  add<npu::Kernel>(all, npu::Function::shl);
 
-// These are simulated, but never lowered.
-std::vector<Operator> with_cpu_operators(std::vector<Operator> operators) {
-  operators.insert(
-      operators.end(),
-      {tfl::AddN{}, tfl::AssignVariable{}, tfl::CallOnce{}, tfl::Cast{}, tfl::Dequantize{}, tfl::EmbeddingLookup{},
-       tfl::Gather{}, tfl::GatherNd{}, tfl::If{}, tfl::L2Normalization{}, tfl::LogSoftmax{}, tfl::Progression{},
-       tfl::ReadVariable{}, tfl::ShapeOf{}, tfl::Svdf{}, tfl::VarHandle{}, tfl::While{}, tfl::ZerosLike{}});
-  add_kinds<tfl::Broadcast>(operators, true);
-  add_kinds<tfl::Comparison>(operators, tfl::Comparison::Kind::greater_equal);
-  add_kinds<tfl::Division>(operators, tfl::Division::Kind::pow);
-  add_kinds<tfl::Logical>(operators, tfl::Logical::Kind::negation);
-  add_kinds<tfl::Product>(operators, tfl::Product::Kind::any);
-  add_kinds<tfl::Select>(operators, true);
-  add_kinds<tfl::SpaceAndBatch>(operators, true);
-  add_kinds<tfl::SpaceAndDepth>(operators, true);
-  return operators;
-}
+  add<tfl::AddN>(all);
+  add<tfl::ArgExtreme>(all, true);
+  add<tfl::AssignVariable>(all);
+  add<tfl::BatchMatMul>(all);
+  add<tfl::Binary>(all, tfl::Binary::Kind::prelu);
+  add<tfl::Broadcast>(all, true);
+  add<tfl::CallOnce>(all);
+  add<tfl::Cast>(all);
+  add<tfl::Comparison>(all, tfl::Comparison::Kind::greater_equal);
+  add<tfl::Concatenation>(all);
+  add<tfl::Convolution>(all, true);
+  add<tfl::Dequantize>(all);
+  add<tfl::Division>(all, tfl::Division::Kind::pow);
+  add<tfl::EmbeddingLookup>(all);
+  add<tfl::FullyConnected>(all);
+  add<tfl::Gather>(all);
+  add<tfl::GatherNd>(all);
+  add<tfl::If>(all);
+  add<tfl::L2Normalization>(all);
+  add<tfl::LogSoftmax>(all);
+  add<tfl::Logical>(all, tfl::Logical::Kind::negation);
+  add<tfl::Lstm>(all);
+  add<tfl::Opaque>(all);
+  add<tfl::Pack>(all);
+  add<tfl::Pad>(all, true);
+  add<tfl::Pool>(all, true);
+  add<tfl::Product>(all, tfl::Product::Kind::any);
+  add<tfl::Progression>(all);
+  add<tfl::ReadVariable>(all);
+  add<tfl::Reduce>(all, tfl::Reduce::Kind::min);
+  add<tfl::Requantize>(all, tfl::Requantize::Kind::relu_0_to_1);
+  add<tfl::Resampling>(all, tfl::Resampling::Kind::resize_nearest);
+  add<tfl::Reshape>(all, tfl::Reshape::Kind::expand_dims);
+  add<tfl::ResizeBilinear>(all);
+  add<tfl::Select>(all, true);
+  add<tfl::ShapeOf>(all);
+  add<tfl::Sigmoid>(all, true);
+  add<tfl::Slicing>(all, tfl::Slicing::Kind::unpack);
+  add<tfl::Softmax>(all);
+  add<tfl::SpaceAndBatch>(all, true);
+  add<tfl::SpaceAndDepth>(all, true);
+  add<tfl::Svdf>(all);
+  add<tfl::Transpose>(all);
+  add<tfl::TransposeConv>(all);
+  add<tfl::Unary>(all, tfl::Unary::Kind::round);
+  add<tfl::VarHandle>(all);
+  add<tfl::While>(all);
+  add<tfl::ZerosLike>(all);
 
-std::vector<Operator> with_tosa_operators(std::vector<Operator> operators) {
-  operators.insert(operators.end(), {tosa::ArgMax{}, tosa::Cast{}, tosa::Clamp{}, tosa::Concat{}, tosa::Gather{},
-                                     tosa::Identity{}, tosa::MatMul{}, tosa::Pad{}, tosa::Rescale{}, tosa::Reshape{},
-                                     tosa::Resize{}, tosa::Reverse{}, tosa::Scatter{}, tosa::Select{}, tosa::Slice{},
-                                     tosa::Table{}, tosa::Tile{}, tosa::Transpose{}, tosa::TransposeConv{}});
-  operators.emplace_back(tosa::Opaque{});
-  add_kinds<tosa::Binary>(operators, tosa::Binary::Kind::greater_equal);
-  add_kinds<tosa::Convolution>(operators, tosa::Convolution::Kind::conv3d);
-  add_kinds<tosa::Pool>(operators, tosa::Pool::Kind::max_pool2d);
-  add_kinds<tosa::Reduce>(operators, tosa::Reduce::Kind::sum);
-  add_kinds<tosa::Unary>(operators, tosa::Unary::Kind::tanh);
-  return operators;
+  add<tosa::ArgMax>(all);
+  add<tosa::Binary>(all, tosa::Binary::Kind::greater_equal);
+  add<tosa::Cast>(all);
+  add<tosa::Clamp>(all);
+  add<tosa::Concat>(all);
+  add<tosa::Convolution>(all, tosa::Convolution::Kind::conv3d);
+  add<tosa::Gather>(all);
+  add<tosa::Identity>(all);
+  add<tosa::MatMul>(all);
+  add<tosa::Opaque>(all);
+  add<tosa::Pad>(all);
+  add<tosa::Pool>(all, tosa::Pool::Kind::max_pool2d);
+  add<tosa::Reduce>(all, tosa::Reduce::Kind::sum);
+  add<tosa::Rescale>(all);
+  add<tosa::Reshape>(all);
+  add<tosa::Resize>(all);
+  add<tosa::Reverse>(all);
+  add<tosa::Scatter>(all);
+  add<tosa::Select>(all);
+  add<tosa::Slice>(all);
+  add<tosa::Table>(all);
+  add<tosa::Tile>(all);
+  add<tosa::Transpose>(all);
+  add<tosa::TransposeConv>(all);
+  add<tosa::Unary>(all, tosa::Unary::Kind::tanh);
+
+  add<view::Concat>(all);
+  add<view::Pad>(all);
+  add<view::Reshape>(all);
+  add<view::Slice>(all);
+  add<view::Transpose>(all);
+  return all;
 }
 
 }  // namespace
 
 const std::vector<Operator>& all_operators() {
-  static const std::vector<Operator> operators = with_tosa_operators(with_cpu_operators(list_operators()));
+  static const std::vector<Operator> operators = list_operators();
   return operators;
 }
 

@@ -1,73 +1,58 @@
 #include "session/pipeline.h"
 
-#include "backend/backend.h"
-#include "base/error.h"
-#include "base/text.h"
+#include <array>
+#include <initializer_list>
+#include <utility>
+
 #include "passes/passes.h"
+#include "session/pass_switches.h"
 #include "session/plugins/added_passes.h"
 #include "session/session.h"
 
 namespace npuscope {
+namespace backend {
+
+#define PASS(section, name)
+#define BACK_END(name) Pass name();
+#include "passes/passes.def"
+
+}  // namespace backend
+
 namespace {
 
-using namespace passes;
+using plugins::Part;
 
-Pipeline lowerings() {
-  return {
-      tabulate_tosa(),  // Before fusion takes the chains apart.
-      fuse_tosa_rescales(),
-      lower_tosa(),
-      depthwise_to_convolution(),
-      tabulate_mul_max(),  // Before the multiplication is lowered, while the pair can still be read whole.
-      tabulate(),
-      lower_softmax(),
-      lower_lstm(),
-      lower_convolutions(),
-      lower_transposed_convolution(),
-      lower_matmul(),  // Before the next, which would refuse weights that are computed.
-      lower_fully_connected(),
-      lower_pools(),
-      lower_reductions(),
-      lower_arg_max(),
-      lower_arithmetic(),
-      lower_squared_difference(),
-      lower_requantize(),
-      lower_leaky_relu(),
-      lower_prelu(),
-      lower_rsqrt(),
-      lower_resize_bilinear(),
-      lower_resampling(),
-      lower_joins(),
-      lower_slices(),
-      lower_movement(),
-      fold_pad(),  // Before a folded stride hides the pad behind a reshape.
-      split_dilation(),
-      turn_tall_kernels(),
-      spread_dilation(),
-      fold_stride(),
-      split_stride(),
-      split_long_axes(),
-  };
+enum class Section : std::uint8_t {
+  before_placement,
+  lowering,
+  after_lowering,
+  before_legalisation,
+  legalisation,
+  after_legalisation,
+};
+
+constexpr auto listed = std::to_array<std::pair<Section, Pass (*)()>>({
+#define PASS(section, name) {Section::section, passes::name},
+#define BACK_END(name) {Section::after_lowering, backend::name},
+#include "passes/passes.def"
+});
+
+Pipeline passes_in(Section wanted) {
+  Pipeline found;
+  for (const auto& [section, make] : listed) {
+    if (section == wanted) {
+      found.push_back(make());
+    }
+  }
+  return found;
 }
 
-Pipeline after_lowering() {
-  return {
-      merge_reshapes(),   // First, so that fusion sees through the reshapes that lowerings leave.
-      collapse_tables(),  // Before fusion, which would hide a table inside a convolution.
-      fuse_activations(),
-      join_slices(),
-      stage_inputs(),
-      pad_to_copies(),
-      backend::plan_storage(),  // Adds the last copies; from here on the operations are fixed.
-      backend::order_operations(),
-      backend::work_in_place(),
-      backend::choose_layouts(),  // After buffers are merged, since all who share one must agree.
-      backend::schedule(),
-      backend::compress_weights(),  // After the blocks are chosen, since they set the weights' order.
-      backend::allocate(),
-      backend::prefetch(),  // After allocation, since it uses the gaps that are left.
-      backend::emit(),
-  };
+Pipeline joined(std::initializer_list<Pipeline> parts) {
+  Pipeline pipeline;
+  for (const Pipeline& part : parts) {
+    pipeline.insert(pipeline.end(), part.begin(), part.end());
+  }
+  return pipeline;
 }
 
 }  // namespace
@@ -75,35 +60,33 @@ Pipeline after_lowering() {
 Pipeline ethosu_pipeline(const Options& options) {
   PassSwitches enabled(options);
   const plugins::AddedPasses with_added(options);
-  const Pipeline lowering = enabled(with_added(plugins::Part::lowering, lowerings(), "place"));
-  // Placement comes before any lowering: what stays on the CPU must stay as it came.
-  Pipeline pipeline = enabled(with_added(plugins::Part::before_placement, {fold_constants()}, import_stage));
-  for (const Pipeline& part :
-       {enabled({place(lowering)}), lowering, enabled(with_added(plugins::Part::after_lowering, after_lowering()))}) {
-    pipeline.insert(pipeline.end(), part.begin(), part.end());
-  }
+  const Pipeline lowerings = enabled(with_added(Part::lowering, passes_in(Section::lowering), "place"));
+  Pipeline pipeline = joined({
+      enabled(with_added(Part::before_placement, passes_in(Section::before_placement), import_stage)),
+      enabled({passes::place(lowerings)}),
+      lowerings,
+      enabled(with_added(Part::after_lowering, passes_in(Section::after_lowering))),
+  });
+  enabled.require_all_known();
+  return pipeline;
+}
+
+Pipeline tosa_pipeline(const Options& options) {
+  PassSwitches enabled(options);
+  const plugins::AddedPasses with_added(options);
+  const Pipeline legalisations = enabled(with_added(Part::tosa, passes_in(Section::legalisation)));
+  Pipeline pipeline = joined({
+      enabled(with_added(Part::tosa, passes_in(Section::before_legalisation), import_stage)),
+      legalisations,
+      enabled(with_added(Part::tosa, passes_in(Section::after_legalisation))),
+      enabled({passes::check_tosa(legalisations)}),
+  });
   enabled.require_all_known();
   return pipeline;
 }
 
 Pipeline pipeline_for(const Options& options) {
   return options.target == Options::Target::tosa ? tosa_pipeline(options) : ethosu_pipeline(options);
-}
-
-Pipeline PassSwitches::operator()(Pipeline passes) {
-  std::erase_if(passes, [&](const Pass& pass) {
-    const bool is_disabled = unseen_.erase(pass.name) > 0;
-    require(!is_disabled || !pass.is_required, "the pass {} cannot be switched off", pass.name);
-    return is_disabled;
-  });
-  return passes;
-}
-
-void PassSwitches::require_all_known() const {
-  if (!unseen_.empty()) {
-    throw InputError(fmt::format("there is no pass '{}'", abbreviated(*unseen_.begin())),
-                     "`npuscope-cli passes` lists them.");
-  }
 }
 
 }  // namespace npuscope

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "operators/tfl/shapes.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

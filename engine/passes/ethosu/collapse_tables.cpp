@@ -2,7 +2,7 @@
 
 #include "operators/npu/kernel.h"
 #include "passes/ethosu/every_input.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -3,7 +3,7 @@
 #include "operators/npu/kernel.h"
 #include "operators/view/views.h"
 #include "passes/ethosu/constraints.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -3,7 +3,7 @@
 #include "kernels/movement.h"
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "operators/npu/kernel.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -1,5 +1,5 @@
 #include "operators/view/views.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -5,7 +5,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/rows.h"
 #include "passes/ethosu/shared_lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

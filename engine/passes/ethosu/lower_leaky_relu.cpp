@@ -2,7 +2,7 @@
 
 #include "operators/tfl/unary.h"
 #include "passes/ethosu/halves.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

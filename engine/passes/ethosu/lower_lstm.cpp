@@ -4,7 +4,7 @@
 #include "operators/tfl/lstm.h"
 #include "operators/view/views.h"
 #include "passes/building.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

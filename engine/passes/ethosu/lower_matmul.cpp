@@ -3,7 +3,7 @@
 #include "operators/tfl/fully_connected.h"
 #include "passes/building.h"
 #include "passes/ethosu/shared_lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

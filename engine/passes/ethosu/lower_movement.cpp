@@ -2,7 +2,7 @@
 #include "operators/tfl/reshape.h"
 #include "operators/tfl/transpose.h"
 #include "passes/building.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

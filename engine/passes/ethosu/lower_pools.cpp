@@ -1,7 +1,7 @@
 #include "operators/tfl/pool.h"
 #include "passes/building.h"
 #include "passes/ethosu/weighted_kernel.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -1,6 +1,6 @@
 #include "operators/tfl/binary.h"
 #include "passes/ethosu/halves.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

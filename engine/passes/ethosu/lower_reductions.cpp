@@ -3,7 +3,7 @@
 #include "passes/ethosu/constraints.h"
 #include "passes/ethosu/rows.h"
 #include "passes/ethosu/shared_lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

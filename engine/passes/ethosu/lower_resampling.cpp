@@ -1,7 +1,7 @@
 #include "operators/tfl/resampling.h"
 #include "passes/building.h"
 #include "passes/ethosu/shared_lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -3,7 +3,7 @@
 #include "numerics/functions.h"
 #include "operators/tfl/unary.h"
 #include "passes/ethosu/halves.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 // A 16-bit table would be thousands of steps out near zero, so this follows inverse_square_root() kernel by kernel.
 namespace npuscope::passes {

@@ -1,6 +1,6 @@
 #include "operators/tfl/slicing.h"
 #include "passes/building.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

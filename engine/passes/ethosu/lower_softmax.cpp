@@ -5,7 +5,7 @@
 #include "numerics/softmax.h"
 #include "operators/tfl/softmax.h"
 #include "passes/building.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -4,7 +4,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/shared_lowerings.h"
 #include "passes/ethosu/weighted_kernel.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 // Outputs whose positions are equal modulo the stride, a phase, use the same taps, and so are an ordinary convolution.
 // That wastes no work on inserted zeros, and takes any stride.

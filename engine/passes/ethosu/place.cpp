@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "operators/tfl/opaque.h"
 #include "passes/ethosu/constraints.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

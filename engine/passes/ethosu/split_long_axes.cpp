@@ -1,6 +1,6 @@
 #include "passes/building.h"
 #include "passes/ethosu/kernel_parts.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -1,7 +1,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
 #include "passes/ethosu/kernel_parts.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -2,7 +2,7 @@
 #include "operators/view/views.h"
 #include "passes/building.h"
 #include "passes/ethosu/channel_groups.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

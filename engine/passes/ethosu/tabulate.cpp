@@ -5,7 +5,7 @@
 #include "operators/tfl/unary.h"
 #include "passes/building.h"
 #include "passes/ethosu/every_input.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -1,7 +1,7 @@
 #include "operators/tfl/binary.h"
 #include "passes/building.h"
 #include "passes/ethosu/every_input.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

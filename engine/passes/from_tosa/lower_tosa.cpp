@@ -10,7 +10,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/shared_lowerings.h"
 #include "passes/from_tosa/lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

@@ -11,7 +11,7 @@
 #include "passes/building.h"
 #include "passes/ethosu/every_input.h"
 #include "passes/from_tosa/lowerings.h"
-#include "passes/passes.h"
+#include "passes/pass.h"
 
 // Whatever elementwise operators compute from one value with 256 levels is a table. That value, the index, is an 8-bit
 // tensor, or as in a softmax how far one lies below the maximum of its row.

@@ -1,6 +1,6 @@
 #include "operators/tosa/conversion.h"
 #include "operators/tosa/layout.h"
-#include "passes/tosa/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

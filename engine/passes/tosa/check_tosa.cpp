@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "passes/tosa/passes.h"
+#include "passes/pass.h"
 
 namespace npuscope::passes {
 namespace {

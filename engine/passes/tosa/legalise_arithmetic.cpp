@@ -1,8 +1,8 @@
 #include <array>
 
 #include "operators/tfl/binary.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

@@ -6,8 +6,8 @@
 #include "operators/tosa/convolution.h"
 #include "passes/building.h"
 #include "passes/ethosu/weighted_kernel.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 #include "passes/tosa/windows.h"
 
 namespace npuscope::passes {

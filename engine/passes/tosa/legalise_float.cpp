@@ -3,8 +3,8 @@
 #include "operators/tfl/cast.h"
 #include "operators/tfl/requantize.h"
 #include "operators/tfl/unary.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

@@ -3,8 +3,8 @@
 #include "operators/tfl/gather.h"
 #include "operators/tosa/gather.h"
 #include "passes/building.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

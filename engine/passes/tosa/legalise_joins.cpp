@@ -1,7 +1,7 @@
 #include "operators/tfl/joining.h"
 #include "passes/building.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

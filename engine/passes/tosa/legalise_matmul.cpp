@@ -3,8 +3,8 @@
 #include "operators/tfl/batch_matmul.h"
 #include "operators/tosa/convolution.h"
 #include "passes/building.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

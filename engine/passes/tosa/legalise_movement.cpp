@@ -5,8 +5,8 @@
 #include "operators/tfl/space_blocks.h"
 #include "operators/tfl/transpose.h"
 #include "passes/building.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

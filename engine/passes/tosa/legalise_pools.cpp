@@ -2,8 +2,8 @@
 
 #include "operators/tfl/pool.h"
 #include "operators/tosa/pool.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 #include "passes/tosa/windows.h"
 
 namespace npuscope::passes {

@@ -1,8 +1,8 @@
 #include "operators/tfl/arg_extreme.h"
 #include "operators/tfl/reduce.h"
 #include "operators/tosa/reduce.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

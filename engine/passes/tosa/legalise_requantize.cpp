@@ -1,6 +1,6 @@
 #include "operators/tfl/requantize.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

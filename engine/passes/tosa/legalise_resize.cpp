@@ -7,8 +7,8 @@
 #include "operators/tfl/resize_bilinear.h"
 #include "operators/tosa/resize.h"
 #include "passes/building.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

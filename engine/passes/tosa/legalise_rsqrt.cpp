@@ -2,8 +2,8 @@
 
 #include "numerics/functions.h"
 #include "operators/tfl/unary.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

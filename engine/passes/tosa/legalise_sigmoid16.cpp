@@ -3,8 +3,8 @@
 #include "numerics/sigmoid16.h"
 #include "numerics/tables.h"
 #include "operators/tfl/sigmoid.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

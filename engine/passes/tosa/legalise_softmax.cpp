@@ -3,8 +3,8 @@
 #include "numerics/softmax.h"
 #include "operators/tfl/softmax.h"
 #include "operators/tosa/reduce.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

@@ -5,8 +5,8 @@
 #include "operators/tfl/sigmoid.h"
 #include "operators/tfl/unary.h"
 #include "passes/ethosu/every_input.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "operators/tosa/layout.h"
 #include "operators/view/views.h"
+#include "passes/pass.h"
 #include "passes/tosa/builder.h"
-#include "passes/tosa/passes.h"
 
 namespace npuscope::passes {
 namespace {
