@@ -13,6 +13,7 @@
 #include "ethosu/disassemble.h"
 #include "ethosu/feature_map.h"
 #include "ethosu/payload.h"
+#include "kernels/extent_shape.h"
 #include "operators/tfl/opaque.h"
 #include "simulate/separate_io.h"
 
@@ -412,7 +413,7 @@ class StreamReader {
     if (!layer.pieces.empty()) {
       const Kernel& kernel = kernel_of(layer.pieces.front());
       definition = {description_of(kernel), kernel};
-      const Shape shape{1, layer.extent.height, layer.extent.width, layer.extent.depth};
+      const Shape shape = shape_of(layer.extent);
       output = output ? output : share(Tensor{.id = tensor_of(index), .type = {kernel.arithmetic.output_type, shape}});
     }
     history_.tensors[tensor_of(index)] = output;

@@ -4,6 +4,7 @@
 
 #include "analysis/stripes.h"
 #include "ethosu/feature_map.h"
+#include "kernels/extent_shape.h"
 
 namespace npuscope {
 namespace {
@@ -49,7 +50,7 @@ ArrayRef assembled(const Dataflow& flow, const Layer& layer, std::size_t stream,
     return parts.front();
   }
   const kernels::Extent& whole = layer.extent;
-  Array result = Array::zeros(parts.front()->type, {1, whole.height, whole.width, whole.depth});
+  Array result = Array::zeros(parts.front()->type, shape_of(whole));
   const std::int64_t size = size_of(result.type);
   const std::int64_t pixel_bytes = whole.depth * size;
   for (std::size_t i = 0; i < transposed.size(); ++i) {

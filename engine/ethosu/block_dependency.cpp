@@ -53,7 +53,7 @@ std::optional<std::vector<Access>> loaded_for(const Kernel& kernel, int job) {
   }
   for (const CoreStreams& streams : {kernel.weights, kernel.scales}) {
     for (const ByteRange& range : streams.cores) {
-      bytes.push_back({streams.region, range.address, range.address + range.length});
+      bytes.push_back(bytes_of(streams.region, range));
     }
   }
   return joined(std::move(bytes));

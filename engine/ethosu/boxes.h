@@ -6,7 +6,7 @@
 #include "ethosu/feature_map.h"
 #include "ethosu/hazards.h"
 
-// The exact bytes of parts of feature maps.
+// The exact bytes of parts of feature maps, and of streams.
 namespace npuscope::ethosu {
 
 // From `begin` up to, but not including, `end`.
@@ -20,6 +20,10 @@ struct Box {
   Interval x;
   Interval c;
 };
+
+inline Access bytes_of(int region, const ByteRange& range) {
+  return {region, range.address, range.address + range.length};
+}
 
 // The bytes of the elements that lie in both the box and the map, in no particular order.
 std::vector<Access> bytes_of(const MapUse& use, Box box);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "kernels/extent_shape.h"
 #include "kernels/movement.h"
 
 namespace npuscope::ethosu {
@@ -12,8 +13,6 @@ namespace {
 using kernels::Combination;
 using kernels::Extent;
 using Kind = kernels::Filter::Kind;
-
-Shape shape_of(const Extent& extent) { return {1, extent.height, extent.width, extent.depth}; }
 
 kernels::Finish finish_of(const Arithmetic& arithmetic, std::span<const ScaleRecord> records) {
   const DataType type = arithmetic.clip_type.value_or(arithmetic.output_type);

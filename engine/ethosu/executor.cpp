@@ -12,8 +12,6 @@
 namespace npuscope::ethosu {
 namespace {
 
-constexpr std::int64_t most_known_weights = std::int64_t{1} << 26;
-constexpr std::int64_t weights_per_calculator = 1024;  // that would take as much memory as one without any
 constexpr std::int64_t large_map = std::int64_t{1} << 20;
 constexpr double most_steps_per_kernel = 0x1p34;
 
@@ -81,8 +79,7 @@ void require_operands_intact(const Kernel& kernel, const std::vector<MapUse>& in
   }
   for (const CoreStreams& streams : {kernel.weights, kernel.scales}) {
     for (const ByteRange& range : streams.cores) {
-      is_at_risk =
-          is_at_risk || (range.length > 0 && is_near({streams.region, range.address, range.address + range.length}));
+      is_at_risk = is_at_risk || (range.length > 0 && is_near(bytes_of(streams.region, range)));
     }
   }
   if (is_at_risk || !near.empty()) {
@@ -118,15 +115,8 @@ void run_dma(const Dma& dma, const Regions& regions, Memory& shram) {
 
 }  // namespace
 
-// A calculator, with all that it was made from.
-struct Executor::Known {
-  Arithmetic arithmetic;  // without the pads at the top and the bottom, if it has weights
-  WeightLayout layout;
-  EncodedWeights encoded;
-  std::optional<Calculator> calculator;
-};
-
-Executor::Executor(Stream stream) : stream_(std::move(stream)), known_by_job_(stream_.jobs.size()) {}
+Executor::Executor(Stream stream)
+    : stream_(std::move(stream)), calculators_(*stream_.accelerator, stream_.jobs.size()) {}
 
 void Executor::run(const Regions& regions, const Progress& progress, const Observer& observer) {
   // Whatever ran on the NPU before has left nothing in SHRAM that this stream may rely on.
@@ -164,8 +154,11 @@ Array Executor::run_kernel(std::size_t job, const Regions& regions, Memory& shra
   } else if (kernel.input2 && has_second_input(arithmetic.function)) {
     input2 = Array::filled(kernel.input2->type, {1, 1, 1, 1}, *kernel.input2->scalar);
   }
-  const Calculator& calculator =
-      at("weights and scales", [&]() -> const Calculator& { return calculator_of(job, regions); });
+  const Calculator& calculator = at("weights and scales", [&]() -> const Calculator& {
+    return arithmetic.reads_scale_records() ? calculators_.of(job, kernel, view_streams(kernel.weights, regions),
+                                                              view_streams(kernel.scales, regions))
+                                            : calculators_.of(job, kernel, {}, {});
+  });
   const ByteView table = at("table in SHRAM", [&] {
     return shram.view(table_address(accelerator, kernel.table_slot), arithmetic.table_bytes());
   });
@@ -174,57 +167,6 @@ Array Executor::run_kernel(std::size_t job, const Regions& regions, Memory& shra
   lazily_at([&] { return fmt::format("output in region {}", kernel.output.region); },
             [&] { write_output(kernel, inputs, written.bytes, regions); });
   return written;
-}
-
-const Calculator& Executor::calculator_of(std::size_t job, const Regions& regions) {
-  const auto& kernel = std::get<Kernel>(stream_.jobs[job]);
-  const bool has_streams = kernel.arithmetic.reads_scale_records();
-  const std::array<ByteView, 2> weights =
-      has_streams ? view_streams(kernel.weights, regions) : std::array<ByteView, 2>();
-  const std::array<ByteView, 2> scales = has_streams ? view_streams(kernel.scales, regions) : std::array<ByteView, 2>();
-  const auto has_these_streams = [&](const Known& known) {
-    const auto equal = [](const std::array<Bytes, 2>& a, const std::array<ByteView, 2>& b) {
-      return text_of(a[0]) == text_of(b[0]) && text_of(a[1]) == text_of(b[1]);
-    };
-    return equal(known.encoded.scales, scales) && equal(known.encoded.weights, weights);
-  };
-  std::shared_ptr<const Known>& own = known_by_job_[job];
-  if (own && has_these_streams(*own)) {
-    return *own->calculator;
-  }
-
-  Known wanted{kernel.arithmetic, weight_layout(kernel)};
-  if (has_weights(kernel.arithmetic.function)) {
-    wanted.arithmetic.window.y.pad_before = wanted.arithmetic.window.y.pad_after = 0;
-  }
-  const std::size_t key = std::hash<std::string_view>()(text_of(scales[0])) + weights[0].size();
-  for (auto [other, end] = known_.equal_range(key); has_streams && other != end; ++other) {
-    const Known& known = *other->second;
-    if (known.arithmetic == wanted.arithmetic && known.layout == wanted.layout && has_these_streams(known)) {
-      own = other->second;
-      return *own->calculator;
-    }
-  }
-
-  if (known_weight_count_ > most_known_weights) {
-    known_.clear();
-    std::ranges::fill(known_by_job_, nullptr);
-    known_weight_count_ = 0;
-  }
-  const auto copy = [](const std::array<ByteView, 2>& views) {
-    return std::array{Bytes(views[0].begin(), views[0].end()), Bytes(views[1].begin(), views[1].end())};
-  };
-  wanted.encoded = {copy(weights), copy(scales)};
-  DecodedWeights decoded =
-      has_streams ? decode_weights(*stream_.accelerator, wanted.layout, weights, scales) : DecodedWeights();
-  known_weight_count_ += std::ssize(decoded.weights) + std::ssize(scales[0]) + weights_per_calculator;
-  wanted.calculator.emplace(wanted.arithmetic, kernel.input2 ? kernel.input2->type : DataType::i8, kernel.input_depth,
-                            kernel.extent.depth, std::move(decoded));
-  own = std::make_shared<const Known>(std::move(wanted));
-  if (has_streams) {
-    known_.emplace(key, own);
-  }
-  return *own->calculator;
 }
 
 }  // namespace npuscope::ethosu

@@ -12,7 +12,7 @@ namespace {
 
 void add_streams(std::vector<Access>& accesses, const CoreStreams& streams) {
   for (const ByteRange& range : streams.cores) {
-    accesses.push_back({streams.region, range.address, range.address + range.length});
+    accesses.push_back(bytes_of(streams.region, range));
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/extent_shape.h"
+
 namespace npuscope::ethosu {
 namespace {
 
@@ -34,7 +36,7 @@ void for_each_row(const MapUse& use, const Visit& visit) {
 }  // namespace
 
 Array read_map(const MapUse& use, const Memory& memory) {
-  Array array = Array::zeros(use.type, {1, use.extent.height, use.extent.width, use.extent.depth});
+  Array array = Array::zeros(use.type, shape_of(use.extent));
   for_each_row(use, [&](const Runs& runs, std::int64_t first, std::int64_t step) {
     memory.read(runs, &array.bytes[first], step);
   });

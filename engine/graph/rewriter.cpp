@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "base/error.h"
+#include "base/lazily_at.h"
 
 namespace npuscope {
 namespace {
@@ -63,12 +64,7 @@ void Rewriter::visit_one(OperationRef operation, const Visitor& visit) {
   first_new_tensor_ = module_.next_tensor_id;
   replaced_ = false;
   if (!operation->stays_on_cpu) {
-    try {
-      visit(*this, operation);
-    } catch (InputError& error) {
-      error.add_place(operation->label());
-      throw;
-    }
+    lazily_at([&] { return operation->label(); }, [&] { visit(*this, operation); });
   }
   if (!replaced_) {
     module_.next_tensor_id = first_new_tensor_;

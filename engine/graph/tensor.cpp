@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/lazily_at.h"
 #include "base/text.h"
 
 namespace npuscope {
@@ -31,12 +32,7 @@ void check_zero_points(const TensorType& type) {
 }
 
 float Tensor::scale(std::size_t channel) const {
-  try {
-    return type.quantization.scale(channel);
-  } catch (InputError& error) {
-    error.add_place("tensor " + label());
-    throw;
-  }
+  return lazily_at([&] { return "tensor " + label(); }, [&] { return type.quantization.scale(channel); });
 }
 
 std::string Tensor::label() const {

@@ -3,6 +3,7 @@
 #include <gemmlowp/fixedpoint/fixedpoint.h>
 
 #include <cmath>
+#include <utility>
 
 #include "base/error.h"
 #include "numerics/sigmoid16.h"
@@ -91,6 +92,11 @@ std::int32_t interpolate(std::span<const std::int64_t> table, std::int32_t input
   const std::int64_t base = table[256 + (input >> 7)];
   const auto slope = static_cast<std::int16_t>(table[257 + (input >> 7)] - base);
   return static_cast<std::int16_t>(base + ((slope * (input & 127) + 64) >> 7));
+}
+
+bool has_steep_step(std::span<const std::int64_t> table) {
+  const auto is_steep = [](std::int64_t a, std::int64_t b) { return !std::in_range<std::int16_t>(b - a); };
+  return std::ranges::adjacent_find(table, is_steep) != table.end();
 }
 
 }  // namespace npuscope

@@ -30,5 +30,7 @@ Multiplier sigmoid16_input_multiplier(float input_scale, bool for_tanh);
 std::vector<std::int64_t> interpolation_table(const std::function<float(float)>& function, Encoding input,
                                               Encoding output);
 std::int32_t interpolate(std::span<const std::int64_t> table, std::int32_t input);
+// True if two neighbouring samples differ by more than a 16-bit slope can hold.
+bool has_steep_step(std::span<const std::int64_t> table);
 
 }  // namespace npuscope

@@ -34,13 +34,21 @@ void require_activation_type(const Operation& operation, std::size_t input) {
   }
 }
 
-std::vector<std::int32_t> centred(const Array& value, const Tensor& tensor) {
-  std::vector<std::int32_t> values = value.as<std::int32_t>();
-  const std::int32_t zero = tensor.zero();
-  for (std::int32_t& element : values) {
-    element -= zero;
+void require_sized(DataType type) {
+  require<Unsupported>(size_of(type) > 0, "it is not known here for type {}", name_of(type));
+}
+
+void require_numeric(DataType type) {
+  require<Unsupported>(is_numeric(type), "it is not known here for type {}", name_of(type));
+}
+
+std::vector<Shape> declared_shapes(const Operation& operation) {
+  std::vector<Shape> shapes;
+  shapes.reserve(operation.outputs.size());
+  for (const TensorRef& output : operation.outputs) {
+    shapes.push_back(output->shape());
   }
-  return values;
+  return shapes;
 }
 
 }  // namespace npuscope

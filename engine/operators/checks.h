@@ -15,7 +15,11 @@ void require_element(const Tensor& tensor, std::initializer_list<DataType> known
 // float32, int8, uint8 or int16, and the same as the first output.
 void require_activation_type(const Operation& operation, std::size_t input = 0);
 
-// The stored integers less the zero point.
-std::vector<std::int32_t> centred(const Array& value, const Tensor& tensor);
+// Both throw Unsupported: the first unless each element is a whole, fixed number of bytes, and so can be moved.
+void require_sized(DataType type);
+void require_numeric(DataType type);
+
+// For an operator that takes its outputs' shapes on trust.
+std::vector<Shape> declared_shapes(const Operation& operation);
 
 }  // namespace npuscope

@@ -3,13 +3,12 @@
 #include <span>
 #include <vector>
 
-#include "kernels/window.h"
-#include "numerics/shape.h"
+#include "kernels/extent_shape.h"
 
 // Between [N,H,W,C] tensors and kernels that take one feature map.
 namespace npuscope {
 
-inline kernels::Extent extent_of(const Shape& nhwc) { return {nhwc.at(1), nhwc.at(2), nhwc.at(3)}; }
+using kernels::extent_of;
 
 // Runs `kernel` on each of `batches` equal parts of `values`, and joins the results.
 template <class Value, class Kernel>

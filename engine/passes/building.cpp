@@ -153,13 +153,19 @@ TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value) {
   return rewriter.constant(Array::filled(type, {1, 1, 1, 1}, value));
 }
 
-Shape grid_of(std::int64_t count) {
+Shape grid_of(std::int64_t count, std::int64_t depth) {
   // Blocks are at most 64 wide, and the larger NPUs work on two rows at once.
   const std::int64_t narrow = largest_factor(count, 64);
   const std::int64_t width =
       narrow >= 8 && count / narrow <= longest_axis ? narrow : largest_factor(count, longest_axis);
   const std::int64_t height = largest_factor(count / width, longest_axis);
-  return {count / width / height, height, width};
+  return {count / width / height, height, width, depth};
+}
+
+npu::Kernel shifting(npu::Function function, int shift) {
+  return {.function = function,
+          .multipliers = shift > 0 ? std::vector{Multiplier{1, shift}} : std::vector<Multiplier>(),
+          .rounding = Rounding::natural};
 }
 
 TensorRef add_elementwise(Rewriter& rewriter, const npu::Kernel& kernel, Tensors inputs, TensorType output,

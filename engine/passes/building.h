@@ -29,8 +29,11 @@ TensorRef scalar(Rewriter& rewriter, DataType type, std::int64_t value);
 
 std::int64_t largest_factor(std::int64_t count, std::int64_t limit);
 
-// [N,H,W] for `count` independent positions, each within the NPU's limit if `count` has such factors.
-Shape grid_of(std::int64_t count);
+// [N,H,W,`depth`] for `count` independent pixels, within the NPU's limits if `count` has such factors.
+Shape grid_of(std::int64_t count, std::int64_t depth);
+
+// A kernel whose result is shifted right by `shift`, with ties rounded up.
+npu::Kernel shifting(npu::Function function, int shift = 0);
 
 // Adds an elementwise or pointwise kernel on inputs of any rank that broadcast, with the reshapes that this takes.
 TensorRef add_elementwise(Rewriter& rewriter, const npu::Kernel& kernel, Tensors inputs, TensorType output,

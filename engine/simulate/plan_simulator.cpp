@@ -140,7 +140,7 @@ class PlanSimulator final : public Simulator {
         return;
       }
       if (task.kind == Task::Kind::load_weights) {
-        const Bytes all = task.weights->joined();
+        const Bytes& all = joined(*task.weights);
         const ethosu::ByteRange piece = task.piece.value_or(ethosu::ByteRange{0, std::ssize(all)});
         buffers_.write(
             bytes_of(*task.staging, piece),
@@ -176,6 +176,15 @@ class PlanSimulator final : public Simulator {
       return loaded.first < end_of(task.table_slot, table) && task.table_slot < end_of(loaded.first, loaded.second);
     });
     tables_[task.table_slot] = std::move(table);
+  }
+
+  // Each stripe, and each piece of a load, needs the same bytes.
+  const Bytes& joined(const ethosu::EncodedWeights& weights) {
+    const auto [entry, is_new] = joined_.try_emplace(&weights);
+    if (is_new) {
+      entry->second = weights.joined();
+    }
+    return entry->second;
   }
 
   const ethosu::Calculator& calculator_of(const Task& task, const std::vector<ArrayRef>& operands,
@@ -215,7 +224,7 @@ class PlanSimulator final : public Simulator {
                             "its table is not in slot {}", task.table_slot);
     require<ExecutionFault>(
         !task.staging ||
-            buffers_.read(bytes_of(*task.staging, {0, task.weights->bytes()}))->bytes == task.weights->joined(),
+            buffers_.read(bytes_of(*task.staging, {0, task.weights->bytes()}))->bytes == joined(*task.weights),
         "its buffer holds other weights");
     const TensorType type{output.element, output.shape};
     const auto calculate = [&] {
@@ -242,6 +251,7 @@ class PlanSimulator final : public Simulator {
   std::map<int, std::size_t> last_tasks_;  // by operation
   std::map<int, Bytes> results_;           // by tensor, laid out as its buffer would be
   std::map<std::tuple<const Operation*, const ethosu::EncodedWeights*, std::int64_t>, ethosu::Calculator> calculators_;
+  std::map<const ethosu::EncodedWeights*, Bytes> joined_;
   std::map<int, Bytes> tables_;  // by first slot
 };
 

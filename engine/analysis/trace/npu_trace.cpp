@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "ethosu/feature_map.h"
 #include "ethosu/memory.h"
+#include "kernels/extent_shape.h"
 #include "kernels/movement.h"
 #include "numerics/sigmoid16.h"
 #include "operators/npu/kernel.h"
@@ -172,8 +173,6 @@ Tracer tracer_from(KernelCall call, Tensors operands) {
             return trace_of(*shared, index);
           }};
 }
-
-Shape shape_of(const kernels::Extent& extent) { return {1, extent.height, extent.width, extent.depth}; }
 
 constexpr std::string_view not_whole =
     "this layer does not read or write whole tensors in their own order, so its elements are not followed";

@@ -5,6 +5,7 @@
 #include "analysis/trace/steps.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "operators/centred.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/binary.h"
 #include "operators/tfl/convolution.h"
@@ -44,7 +45,7 @@ struct Ending {
 Trace weighted(Sliding sliding, const tfl::WeightedOperands& operands, tfl::Activation activation,
                const ValueOf& value_of) {
   const tfl::Requantization scaling = tfl::requantization(operands);
-  sliding.weights = tfl::centred_weights(*value_of(*operands.weights), scaling.weight_zero);
+  sliding.weights = centred<std::int16_t>(*value_of(*operands.weights), scaling.weight_zero);
   const Shape biases = operands.bias ? value_of(*operands.bias)->as<std::int64_t>() : Shape();
   return
       [sliding = std::move(sliding), scaling, biases, end = Ending(activation, *operands.output)](std::int64_t index) {

@@ -131,7 +131,7 @@ class CommandRules {
   void streams(std::string_view name, const CoreStreams& streams) {
     for (const ByteRange& range : streams.cores) {
       if (range.length > 0) {
-        inside(name, {streams.region, range.address, range.address + range.length});
+        inside(name, bytes_of(streams.region, range));
         aligned(fmt::format("{}'s address", name), range.address, bus_alignment);
         aligned(fmt::format("{}'s length", name), range.length, bus_alignment);
       }

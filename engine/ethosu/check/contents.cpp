@@ -173,8 +173,7 @@ class Tracer {
       const CoreStreams& streams = i < 2 ? kernel.weights : kernel.scales;
       if (const ByteRange& range = streams.cores[i % 2]; range.length > 0) {
         const std::optional<Access> origin =
-            constant_behind({streams.region, range.address, range.address + range.length},
-                            i < 2 ? "weight stream" : "scale stream", "bad-weights");
+            constant_behind(bytes_of(streams.region, range), i < 2 ? "weight stream" : "scale stream", "bad-weights");
         is_whole = is_whole && origin;
         origins[i] = origin.value_or(Access{});
       }
@@ -225,8 +224,7 @@ class Tracer {
     }
     for (const CoreStreams& streams : {kernel.weights, kernel.scales}) {
       for (const ByteRange& range : streams.cores) {
-        if (const Access bytes{streams.region, range.address, range.address + range.length};
-            first_overlap({bytes}, {hull})) {
+        if (const Access bytes = bytes_of(streams.region, range); first_overlap({bytes}, {hull})) {
           report({bytes}, "weights");
         }
       }
@@ -257,7 +255,7 @@ class Tracer {
     require_apart(kernel, ranges, hull);
     std::vector<Access> lanes;
     for (const ByteRange& range : spare_lanes(output)) {
-      lanes.push_back({output.map.region, range.address, range.address + range.length});
+      lanes.push_back(bytes_of(output.map.region, range));
     }
     write(lanes, Ledger::nobody);
     spare_bystanders(hull, lanes);

@@ -21,7 +21,7 @@ Footprint exact_footprint(const Accelerator& accelerator, const Job& job) {
   }
   for (const CoreStreams& streams : {kernel->weights, kernel->scales}) {
     for (const ByteRange& range : streams.cores) {
-      reads.push_back({streams.region, range.address, range.address + range.length});
+      reads.push_back(bytes_of(streams.region, range));
     }
   }
   std::vector<Access> writes = bytes_of(output_of(*kernel));

@@ -1,5 +1,6 @@
 #include "operators/npu/calculation.h"
 
+#include "kernels/extent_shape.h"
 #include "kernels/movement.h"
 #include "operators/feature_maps.h"
 
@@ -7,7 +8,7 @@ namespace npuscope::npu {
 namespace {
 
 ArrayRef part_of(const ArrayRef& values, std::int64_t batch, const kernels::Extent& extent) {
-  const Shape shape{1, extent.height, extent.width, extent.depth};
+  const Shape shape = shape_of(extent);
   return values->shape == shape
              ? values
              : share(kernels::slice(*values, {batch % values->shape[0], 0, 0, 0}, {1, 1, 1, 1}, shape));

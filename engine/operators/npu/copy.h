@@ -18,7 +18,7 @@ struct Copy {
               "the last axis of {} does not make one {}", type_text(input.type), name_of(output));
       shape.pop_back();
     }
-    require<Unsupported>(size_of(output) > 0, "it is not known here for type {}", name_of(output));
+    require_sized(output);
     return shape;
   }
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "kernels/movement.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/feature_maps.h"
 #include "operators/npu/calculation.h"
@@ -133,7 +134,7 @@ void Kernel::fields(Fields& field) {
     field("weight_zero", weight_zero);
   }
   field("output_zero", output_zero);
-  if (function == Function::add || function == Function::sub) {
+  if (ethosu::scales_operands(function)) {
     field("scaled_operand", operand_scaling, operand_scaling_names);
     field("operand_multiplier", operand_multiplier.value);
     field("operand_shift", operand_multiplier.shift);
@@ -220,20 +221,14 @@ std::vector<std::int16_t> Kernel::weights(const Operation& operation, std::int64
                                           std::optional<std::int64_t> count) const {
   const Array& all = *operation.input(1)->constant;
   const std::size_t axis = function == Function::depthwise ? 3 : 0;
-  std::vector<std::int16_t> values;
   if (count.value_or(all.shape[axis]) == all.shape[axis]) {
-    values = all.as<std::int16_t>();
-  } else {
-    Shape begin(4, 0);
-    Shape shape = all.shape;
-    begin[axis] = first;
-    shape[axis] = *count;
-    values = kernels::slice(all, begin, {1, 1, 1, 1}, shape).as<std::int16_t>();
+    return centred<std::int16_t>(all, weight_zero);
   }
-  for (std::int16_t& value : values) {
-    value = static_cast<std::int16_t>(value - weight_zero);
-  }
-  return values;
+  Shape begin(4, 0);
+  Shape shape = all.shape;
+  begin[axis] = first;
+  shape[axis] = *count;
+  return centred<std::int16_t>(kernels::slice(all, begin, {1, 1, 1, 1}, shape), weight_zero);
 }
 
 std::vector<ethosu::ScaleRecord> Kernel::scale_records(const Operation& operation) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
 
 #include "operators/checks.h"
 #include "operators/tfl/options.h"
@@ -82,18 +81,7 @@ Shape Product::infer(const Operation& operation) const {
     require_element(input, {DataType::boolean});
   }
   require_same_element(input, *operation.output());
-  Shape shape = Reduce{}.kept_shape(operation);
-  if (keep_dims || shape.empty()) {
-    return shape;
-  }
-  std::set<std::size_t, std::greater<>> dropped;
-  for (const std::int64_t axis : operation.constant_input(1)) {
-    dropped.insert(resolve_axis(axis, input.rank()));
-  }
-  for (const std::size_t axis : dropped) {
-    shape.erase(shape.begin() + static_cast<std::ptrdiff_t>(axis));
-  }
-  return shape;
+  return Reduce{.keep_dims = keep_dims}.result_shape(operation);
 }
 
 Array Product::evaluate(const Call& call) const {

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "kernels/movement.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/tfl/packed.h"
 
@@ -40,7 +41,7 @@ std::optional<Array> packed_product(const Call& call, const Array& left, const A
   if (!kernels::centred_bound(right.type, call.input(1).zero()) || left.size() == 0 || right.size() == 0) {
     return std::nullopt;
   }
-  const std::vector<std::int16_t> weights = centred_weights(right, call.input(1).zero());
+  const std::vector<std::int16_t> weights = centred<std::int16_t>(right, call.input(1).zero());
   const std::int64_t matrix_bytes = geometry.input.size() * size_of(left.type);
   const std::int64_t matrix_weights = geometry.input.depth * geometry.output.depth;
   Array result{call.output().element(), call.output().shape()};

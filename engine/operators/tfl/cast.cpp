@@ -42,7 +42,7 @@ void Cast::fields(Fields& field) {
 
 Shape Cast::infer(const Operation& operation) const {
   for (const DataType type : {operation.input()->element(), operation.output()->element()}) {
-    require<Unsupported>(is_numeric(type), "it is not known here for type {}", name_of(type));
+    require_numeric(type);
   }
   return operation.input()->shape();
 }

@@ -10,18 +10,14 @@ std::vector<ArrayRef> run_graph(const Call& call, int graph, const std::vector<A
   return call.host->call_graph(graph, inputs);
 }
 
-std::vector<Shape> declared_shapes(const Operation& operation) {
+std::vector<Shape> passed_shapes(const Operation& operation) {
   for (std::size_t i = 0; i < operation.inputs.size(); ++i) {
     const DataType type = operation.input(i)->element();
-    require<Unsupported>(size_of(type) > 0 || type == DataType::resource, "it is not known here for type {}",
-                         name_of(type));
+    if (type != DataType::resource) {
+      require_sized(type);
+    }
   }
-  std::vector<Shape> shapes;
-  shapes.reserve(operation.outputs.size());
-  for (const TensorRef& output : operation.outputs) {
-    shapes.push_back(output->shape());
-  }
-  return shapes;
+  return declared_shapes(operation);
 }
 
 std::vector<Array> as_outputs(const Call& call, const std::vector<ArrayRef>& values) {
@@ -54,7 +50,7 @@ void If::fields(Fields& field) {
 
 std::vector<Shape> If::infer(const Operation& operation) const {
   require_element(*operation.input(), {DataType::boolean});
-  return declared_shapes(operation);
+  return passed_shapes(operation);
 }
 
 std::vector<Array> If::evaluate(const Call& call) const {
@@ -67,7 +63,7 @@ void While::fields(Fields& field) {
   field("body_graph", body_graph);
 }
 
-std::vector<Shape> While::infer(const Operation& operation) const { return declared_shapes(operation); }
+std::vector<Shape> While::infer(const Operation& operation) const { return passed_shapes(operation); }
 
 std::vector<Array> While::evaluate(const Call& call) const {
   // The host ends a loop that would not end by itself.

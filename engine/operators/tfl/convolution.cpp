@@ -1,6 +1,7 @@
 #include "operators/tfl/convolution.h"
 
 #include "kernels/sliding.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/feature_maps.h"
 #include "operators/tfl/packed.h"
@@ -72,9 +73,9 @@ Array Convolution::evaluate(const Call& call) const {
     return std::move(*result);
   }
   const Requantization scaling = requantization(operands(call.operation));
-  return finish_sums(call,
-                     sums(centred(call.value(), call.input()), centred_weights(call.value(1), scaling.weight_zero)),
-                     bias, scaling, activation);
+  return finish_sums(
+      call, sums(centred(call.value(), call.input()), centred<std::int16_t>(call.value(1), scaling.weight_zero)), bias,
+      scaling, activation);
 }
 
 }  // namespace npuscope::tfl

@@ -1,6 +1,7 @@
 #include "operators/tfl/fully_connected.h"
 
 #include "kernels/sliding.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/tfl/packed.h"
 
@@ -51,7 +52,7 @@ Array FullyConnected::evaluate(const Call& call) const {
   }
   const Requantization scaling = requantization(operands(call.operation));
   auto sums = kernels::convolve(centred(call.value(), call.input()),
-                                centred_weights(call.value(1), scaling.weight_zero), geometry);
+                                centred<std::int16_t>(call.value(1), scaling.weight_zero), geometry);
   return finish_sums(call, std::move(sums), bias, scaling, activation);
 }
 

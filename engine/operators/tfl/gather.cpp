@@ -9,7 +9,7 @@ namespace npuscope::tfl {
 namespace {
 
 void require_gatherable(const Tensor& source, const Tensor& indices) {
-  require<Unsupported>(size_of(source.element()) > 0, "it is not known here for type {}", name_of(source.element()));
+  require_sized(source.element());
   require_element(indices, {DataType::i16, DataType::i32, DataType::i64});
 }
 

@@ -1,6 +1,7 @@
 #include "operators/tfl/joining.h"
 
 #include "kernels/movement.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/tfl/mapping.h"
 #include "operators/view/views.h"
@@ -77,7 +78,7 @@ Shape Pack::infer(const Operation& operation) const {
   require(count == std::ssize(operation.inputs), "its count is {}, but it has {} inputs", count,
           operation.inputs.size());
   Shape shape = operation.input()->shape();
-  require<Unsupported>(size_of(operation.input()->element()) > 0, "it is not known here for this type");
+  require_sized(operation.input()->element());
   for (std::size_t i = 0; i < operation.inputs.size(); ++i) {
     require_same_element(*operation.input(i), *operation.output());
     require(operation.input(i)->shape() == shape, "input {} has the shape {}, but input 0 has {}", i,

@@ -99,7 +99,7 @@ Array Logical::evaluate(const Call& call) const {
 Shape Select::infer(const Operation& operation) const {
   const Tensor& output = *operation.output();
   require_element(*operation.input(0), {DataType::boolean});
-  require<Unsupported>(is_numeric(output.element()), "it is not known here for type {}", name_of(output.element()));
+  require_numeric(output.element());
   require_same_element(*operation.input(1), output);
   require_same_element(*operation.input(2), output);
   return broadcast(condition_shape(*this, operation),

@@ -5,7 +5,9 @@
 
 #include "numerics/normalization.h"
 #include "numerics/softmax.h"
+#include "operators/centred.h"
 #include "operators/checks.h"
+#include "operators/tfl/map_rows.h"
 
 namespace npuscope::tfl {
 namespace {
@@ -15,15 +17,6 @@ const Shape& rows_shape(const Operation& operation) {
   require_activation_type(operation);
   require(operation.input()->rank() > 0, "its input has no axis");
   return operation.input()->shape();
-}
-
-template <class Value, class Function>
-Array map_rows(const Call& call, std::vector<Value> values, const Function& function) {
-  const std::size_t length = call.input().shape().back();
-  for (std::size_t start = 0; start < values.size(); start += length) {
-    function(std::span(values).subspan(start, length));
-  }
-  return call.result(values);
 }
 
 void log_softmax_of_reals(std::span<float> row) {

@@ -1,6 +1,7 @@
 #include "operators/tfl/opaque.h"
 
 #include "base/error.h"
+#include "operators/checks.h"
 #include "operators/tfl/custom.h"
 
 namespace npuscope::tfl {
@@ -17,14 +18,7 @@ void Opaque::fields(Fields& field) {
   field("why", why);
 }
 
-std::vector<Shape> Opaque::infer(const Operation& operation) const {
-  std::vector<Shape> declared;
-  declared.reserve(operation.outputs.size());
-  for (const TensorRef& output : operation.outputs) {
-    declared.push_back(output->shape());
-  }
-  return declared;
-}
+std::vector<Shape> Opaque::infer(const Operation& operation) const { return declared_shapes(operation); }
 
 // A simulation alone must not change what is compiled, so its operator is neither folded nor removed.
 Traits Opaque::traits() const {

@@ -1,5 +1,6 @@
 #include "operators/tfl/packed.h"
 
+#include "operators/centred.h"
 #include "operators/prepared.h"
 
 namespace npuscope::tfl {
@@ -20,7 +21,7 @@ std::optional<Array> packed_weighted(const Call& call, kernels::Filter::Kind kin
     if (call.has(2)) {
       finish.biases = call.value(2).as<std::int64_t>();
     }
-    const std::vector<std::int16_t> weights = centred_weights(call.value(1), scaling.weight_zero);
+    const std::vector<std::int16_t> weights = centred<std::int16_t>(call.value(1), scaling.weight_zero);
     return kernels::PackedFilter::make({kind, geometry.window, call.input().element(), call.input().zero(),
                                         geometry.input.depth, geometry.output.depth, weights},
                                        std::move(finish));

@@ -64,6 +64,10 @@ Shape Reduce::kept_shape(const Operation& operation) const {
 Shape Reduce::infer(const Operation& operation) const {
   require_activation_type(operation);
   require<Unsupported>(operation.input()->size() > 0, "it is not known here for an empty input");
+  return result_shape(operation);
+}
+
+Shape Reduce::result_shape(const Operation& operation) const {
   if (keep_dims) {
     return kept_shape(operation);
   }

@@ -19,6 +19,8 @@ struct Reduce {
 
   // The input's shape with 1 on each reduced axis.
   [[nodiscard]] Shape kept_shape(const Operation& operation) const;
+  // The same without those axes, unless they are to be kept.
+  [[nodiscard]] Shape result_shape(const Operation& operation) const;
   // From a quantised sum to output steps; for a mean, the division is part of it.
   [[nodiscard]] Multiplier sum_multiplier(const Operation& operation) const;
 };

@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "operators/centred.h"
 #include "operators/checks.h"
 #include "operators/tfl/mapping.h"
 #include "operators/tfl/packed.h"

@@ -54,7 +54,7 @@ Shape resized_shape(const Operation& resize) {
 
 Shape Resampling::infer(const Operation& operation) const {
   require_same_element(*operation.input(), *operation.output());
-  require<Unsupported>(size_of(operation.input()->element()) > 0, "it is not known here for this type");
+  require_sized(operation.input()->element());
   if (kind == Kind::resize_nearest) {
     return resized_shape(operation);
   }

@@ -8,7 +8,7 @@ namespace {
 
 void require_handle_and_value(const Tensor& handle, const Tensor& value) {
   require_element(handle, {DataType::resource});
-  require<Unsupported>(is_numeric(value.element()), "it is not known here for type {}", name_of(value.element()));
+  require_numeric(value.element());
 }
 
 ArrayRef& variable_of(const Call& call) {

@@ -9,10 +9,6 @@
 namespace npuscope::tfl {
 namespace {
 
-void require_numeric(const Tensor& tensor) {
-  require<Unsupported>(is_numeric(tensor.element()), "it is not known here for type {}", name_of(tensor.element()));
-}
-
 // Real is what the number of steps is worked out in.
 template <class Value, class Real>
 Array progression(const Call& call) {
@@ -40,7 +36,7 @@ Shape ShapeOf::infer(const Operation& operation) const {
 Array ShapeOf::evaluate(const Call& call) const { return call.result(call.input().shape()); }
 
 Shape ZerosLike::infer(const Operation& operation) const {
-  require_numeric(*operation.output());
+  require_numeric(operation.output()->element());
   return operation.input()->shape();
 }
 
@@ -51,7 +47,7 @@ Array ZerosLike::evaluate(const Call& call) const {
 Shape Broadcast::infer(const Operation& operation) const {
   const Tensor& value = *operation.input(is_fill ? 1 : 0);
   const Tensor& dimensions = *operation.input(is_fill ? 0 : 1);
-  require_numeric(value);
+  require_numeric(value.element());
   require_same_element(value, *operation.output());
   require_element(dimensions, {DataType::i32, DataType::i64});
   Shape shape = dimensions.constant ? dimensions.constant->as<std::int64_t>() : operation.output()->shape();

@@ -162,7 +162,7 @@ std::vector<Part> Slicing::cut(const Operation& operation, const std::vector<Arr
 
 std::vector<Shape> Slicing::infer(const Operation& operation) const {
   const Tensor& source = *operation.input(source_input());
-  require<Unsupported>(size_of(source.element()) > 0, "it is not known here for type {}", name_of(source.element()));
+  require_sized(source.element());
   std::vector<Shape> shapes;
   const auto is_computed = [&](const TensorRef& input) { return input && input.get() != &source && !input->constant; };
   if (std::ranges::any_of(operation.inputs, is_computed)) {

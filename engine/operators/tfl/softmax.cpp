@@ -2,24 +2,12 @@
 
 #include <cmath>
 
-#include "base/parallel.h"
 #include "numerics/softmax.h"
 #include "operators/checks.h"
+#include "operators/tfl/map_rows.h"
 
 namespace npuscope::tfl {
 namespace {
-
-template <class Value, class Normalise>
-Array by_rows(const Call& call, const Normalise& normalise) {
-  std::vector<Value> values = call.value().as<Value>();
-  const std::int64_t length = call.input().shape().back();
-  for_each_range(length == 0 ? 0 : std::ssize(values) / length, 20 * length, [&](std::int64_t begin, std::int64_t end) {
-    for (std::int64_t row = begin; row < end; ++row) {
-      normalise(std::span(values).subspan(row * length, length));
-    }
-  });
-  return call.result(values);
-}
 
 void softmax_float(std::span<float> row, float beta) {
   const float largest = std::ranges::max(row);
@@ -47,15 +35,16 @@ Shape Softmax::infer(const Operation& operation) const {
 Array Softmax::evaluate(const Call& call) const {
   const Tensor& input = call.input();
   if (input.element() == DataType::f32) {
-    return by_rows<float>(call, [&](std::span<float> row) { softmax_float(row, beta); });
+    return map_rows(call, call.value().as<float>(), [&](std::span<float> row) { softmax_float(row, beta); });
   }
   if (input.element() == DataType::i16) {
     const Multiplier multiplier = softmax16_input_multiplier(beta, input.scale());
-    return by_rows<std::int32_t>(call, [&](std::span<std::int32_t> row) { softmax16(row, multiplier); });
+    return map_rows(call, call.value().as<std::int32_t>(),
+                    [&](std::span<std::int32_t> row) { softmax16(row, multiplier); });
   }
   const std::vector<std::int64_t> table = softmax8_exp_table(beta, input.scale());
-  return by_rows<std::int32_t>(call,
-                               [&](std::span<std::int32_t> row) { softmax8(row, table, call.output().element()); });
+  return map_rows(call, call.value().as<std::int32_t>(),
+                  [&](std::span<std::int32_t> row) { softmax8(row, table, call.output().element()); });
 }
 
 }  // namespace npuscope::tfl

@@ -1,5 +1,6 @@
 #include "operators/tfl/transpose_conv.h"
 
+#include "operators/centred.h"
 #include "operators/checks.h"
 
 namespace npuscope::tfl {
@@ -72,8 +73,9 @@ Array TransposeConv::evaluate(const Call& call) const {
         bias, activation);
   }
   const Requantization scaling = requantization(operands(call.operation));
-  auto sums = spread<std::int64_t>(centred(call.value(2), call.input(2)), from,
-                                   centred_weights(call.value(1), scaling.weight_zero), window(call.operation), to);
+  auto sums =
+      spread<std::int64_t>(centred(call.value(2), call.input(2)), from,
+                           centred<std::int16_t>(call.value(1), scaling.weight_zero), window(call.operation), to);
   return finish_sums(call, std::move(sums), bias, scaling, activation);
 }
 

@@ -48,14 +48,6 @@ Requantization requantization(const WeightedOperands& operands) {
   return result;
 }
 
-std::vector<std::int16_t> centred_weights(const Array& weights, std::int32_t zero) {
-  std::vector<std::int16_t> values = weights.as<std::int16_t>();
-  for (std::int16_t& value : values) {
-    value = static_cast<std::int16_t>(value - zero);
-  }
-  return values;
-}
-
 Array finish_sums(const Call& call, std::vector<float> sums, const Array* bias, Activation activation) {
   if (bias) {
     const std::vector<float> biases = bias->as<float>();

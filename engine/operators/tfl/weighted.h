@@ -29,8 +29,6 @@ struct Requantization {
 
 Requantization requantization(const WeightedOperands& operands);
 
-std::vector<std::int16_t> centred_weights(const Array& weights, std::int32_t zero);
-
 // The call's result, from sums with the output channel innermost. `bias` may be null.
 Array finish_sums(const Call& call, std::vector<float> sums, const Array* bias, Activation activation);
 Array finish_sums(const Call& call, std::vector<std::int64_t> sums, const Array* bias, const Requantization& scaling,

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "kernels/movement.h"
 #include "kernels/sliding.h"
+#include "operators/centred.h"
 #include "operators/feature_maps.h"
 #include "operators/tosa/rules.h"
 
@@ -63,15 +64,6 @@ std::int64_t check_operands(const Operation& operation, std::size_t rank, Accumu
   return channels;
 }
 
-template <class Value>
-std::vector<Value> less_zero(const Array& array, std::int32_t zero) {
-  std::vector<Value> values = array.as<Value>();
-  for (Value& value : values) {
-    value = static_cast<Value>(value - static_cast<Value>(zero));
-  }
-  return values;
-}
-
 // Adds the bias, which repeats along the last axis.
 template <class Sum>
 Array finish(const Call& call, const std::vector<Sum>& sums, const std::vector<Sum>& bias) {
@@ -114,7 +106,7 @@ std::vector<typename Types::Sum> volume_sums(const Convolution& op, const Call& 
   std::vector<typename Types::Sum> sums(call.output().size());
   Shape one_plane = call.input(1).shape();
   for (std::int64_t tap = 0, taps = std::exchange(one_plane[1], 1); tap < taps; ++tap) {
-    const auto weights = less_zero<typename Types::Weight>(
+    const auto weights = centred<typename Types::Weight>(
         kernels::slice(call.value(1), {0, tap, 0, 0, 0}, Shape(5, 1), one_plane), zero_point(call, 4));
     for (std::int64_t plane = 0; plane < call.output().shape()[0] * outputs; ++plane) {
       const std::int64_t depth = plane % outputs * op.stride[0] - op.pad[0] + tap * op.dilation[0];
@@ -132,12 +124,12 @@ std::vector<typename Types::Sum> volume_sums(const Convolution& op, const Call& 
 
 template <class Types>
 Array convolve(const Convolution& op, const Call& call) {
-  const auto input = less_zero<typename Types::Value>(call.value(), zero_point(call, 3));
+  const auto input = centred<typename Types::Value>(call.value(), zero_point(call, 3));
   const auto bias = call.value(2).as<typename Types::Sum>();
   if (op.kind == Kind::conv3d) {
     return finish(call, volume_sums<Types>(op, call, input), bias);
   }
-  const auto weights = less_zero<typename Types::Weight>(call.value(1), zero_point(call, 4));
+  const auto weights = centred<typename Types::Weight>(call.value(1), zero_point(call, 4));
   const kernels::Geometry geometry = geometry_of(op, call);
   const auto one_batch = [&](auto map) {
     return op.kind == Kind::conv2d ? kernels::convolve(map, weights, geometry)
@@ -149,8 +141,8 @@ Array convolve(const Convolution& op, const Call& call) {
 // Each input pixel adds its products to the outputs under the kernel.
 template <class Sum>
 Array convolve_transposed(const TransposeConv& op, const Call& call) {
-  const std::vector<Sum> input = less_zero<Sum>(call.value(), zero_point(call, 3));
-  const std::vector<Sum> weights = less_zero<Sum>(call.value(1), zero_point(call, 4));
+  const std::vector<Sum> input = centred<Sum>(call.value(), zero_point(call, 3));
+  const std::vector<Sum> weights = centred<Sum>(call.value(1), zero_point(call, 4));
   const kernels::Extent from = extent_of(call.input().shape());
   const kernels::Extent kernel = extent_of(call.input(1).shape());
   const kernels::Extent to = extent_of(call.output().shape());
@@ -178,8 +170,8 @@ Array convolve_transposed(const TransposeConv& op, const Call& call) {
 
 template <class Sum>
 Array multiply(const Call& call) {
-  const std::vector<Sum> a = less_zero<Sum>(call.value(0), zero_point(call, 2));
-  const std::vector<Sum> b = less_zero<Sum>(kernels::transpose(call.value(1), {0, 2, 1}), zero_point(call, 3));
+  const std::vector<Sum> a = centred<Sum>(call.value(0), zero_point(call, 2));
+  const std::vector<Sum> b = centred<Sum>(kernels::transpose(call.value(1), {0, 2, 1}), zero_point(call, 3));
   const std::int64_t rows = call.input(0).shape()[1];
   const std::int64_t depth = call.input(0).shape()[2];
   const std::int64_t columns = call.input(1).shape()[2];

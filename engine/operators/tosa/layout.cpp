@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/movement.h"
+#include "operators/checks.h"
 #include "operators/tosa/rules.h"
 #include "operators/view/views.h"
 
@@ -14,7 +15,7 @@ Shape moved_shape(const Operation& operation, std::size_t operands) {
   require_operands(operation, operands);
   const Tensor& input = *operation.input();
   require_same_element(input, *operation.output());
-  require<Unsupported>(size_of(input.element()) > 0, "it is not known here for type {}", name_of(input.element()));
+  require_sized(input.element());
   return input.shape();
 }
 

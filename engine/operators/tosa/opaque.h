@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "graph/operation.h"
+#include "operators/checks.h"
 
 namespace npuscope::tosa {
 
@@ -17,14 +18,7 @@ struct Opaque {
     field("spelling", spelling);
     field("why", why);
   }
-  [[nodiscard]] std::vector<Shape> infer(const Operation& operation) const {
-    std::vector<Shape> declared;
-    declared.reserve(operation.outputs.size());
-    for (const TensorRef& output : operation.outputs) {
-      declared.push_back(output->shape());
-    }
-    return declared;
-  }
+  [[nodiscard]] std::vector<Shape> infer(const Operation& operation) const { return declared_shapes(operation); }
   [[nodiscard]] Array evaluate(const Call& /*call*/) const {
     fail<Unsupported>("it cannot be simulated: {}", printable(why));
   }

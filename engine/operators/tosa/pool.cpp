@@ -7,6 +7,7 @@
 
 #include "kernels/sliding.h"
 #include "numerics/multiplier.h"
+#include "operators/centred.h"
 #include "operators/feature_maps.h"
 #include "operators/tosa/rules.h"
 
@@ -49,16 +50,8 @@ Array float_maxima(const Call& call, const kernels::Geometry& geometry, NanMode 
   });
 }
 
-// TOSA's own approximation of 1 / count, slightly too large so that ties go away from zero.
-Multiplier reciprocal_of(std::int64_t count) {
-  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
-  return {static_cast<std::uint32_t>((((std::int64_t{1} << 30) + 1) << bits) / count), 30 + bits};
-}
-
 Array integer_averages(const Call& call, kernels::Geometry geometry) {
-  std::vector<std::int32_t> values = call.value().as<std::int32_t>();
-  std::ranges::transform(values, values.begin(),
-                         [zero = zero_point(call, 1)](std::int32_t value) { return value - zero; });
+  const std::vector<std::int32_t> values = centred<std::int32_t>(call.value(), zero_point(call, 1));
   const std::vector<std::int64_t> sums =
       for_each_batch(values, call.input().shape()[0], [&](auto map) { return kernels::pool_sum(map, geometry); });
   const std::int64_t depth = geometry.output.depth;
@@ -75,6 +68,11 @@ Array integer_averages(const Call& call, kernels::Geometry geometry) {
 }
 
 }  // namespace
+
+Multiplier reciprocal_of(std::int64_t count) {
+  const auto bits = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1)));
+  return {static_cast<std::uint32_t>((((std::int64_t{1} << 30) + 1) << bits) / count), 30 + bits};
+}
 
 std::string_view Pool::name() const { return kind == Kind::avg_pool2d ? "tosa.avg_pool2d" : "tosa.max_pool2d"; }
 

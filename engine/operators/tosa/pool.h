@@ -1,5 +1,6 @@
 #pragma once
 
+#include "numerics/multiplier.h"
 #include "operators/tosa/options.h"
 
 namespace npuscope::tosa {
@@ -20,5 +21,8 @@ struct Pool {
   [[nodiscard]] Shape infer(const Operation& operation) const;
   [[nodiscard]] Array evaluate(const Call& call) const;
 };
+
+// TOSA's own approximation of 1 / count, slightly too large so that ties go away from zero.
+Multiplier reciprocal_of(std::int64_t count);
 
 }  // namespace npuscope::tosa

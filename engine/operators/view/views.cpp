@@ -13,7 +13,7 @@ namespace {
 const Shape& moved_shape(const Operation& operation, std::size_t input = 0) {
   const Tensor& tensor = *operation.input(input);
   require_same_element(tensor, *operation.output());
-  require<Unsupported>(size_of(tensor.element()) > 0, "it is not known here for type {}", name_of(tensor.element()));
+  require_sized(tensor.element());
   return tensor.shape();
 }
 

@@ -17,8 +17,7 @@ void lower(Rewriter& rewriter, const Op<tfl::FullyConnected>& op, const Options&
   }
   // Rows become pixels, so that a batch reads the weights once for each block rather than for each row.
   const Shape& weights = op.input(1)->shape();
-  Shape pixels = grid_of(op.input()->size() / weights[1]);
-  pixels.push_back(weights[1]);
+  const Shape pixels = grid_of(op.input()->size() / weights[1], weights[1]);
   Tensors inputs = op->inputs;
   inputs[0] = reshaped(rewriter, inputs[0], pixels);
   inputs[1] = reshaped(rewriter, inputs[1], {weights[0], 1, 1, weights[1]});

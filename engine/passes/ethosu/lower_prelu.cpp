@@ -1,3 +1,4 @@
+#include "operators/centred.h"
 #include "operators/tfl/binary.h"
 #include "passes/ethosu/halves.h"
 #include "passes/pass.h"
@@ -10,10 +11,7 @@ TensorRef wide_slopes(Rewriter& rewriter, const TensorRef& slopes) {
   if (!slopes->constant) {
     return add_elementwise(rewriter, {.input_zero = slopes->zero()}, {slopes}, {DataType::i16});
   }
-  std::vector<std::int32_t> values = slopes->constant->as<std::int32_t>();
-  for (std::int32_t& value : values) {
-    value -= slopes->zero();
-  }
+  const std::vector<std::int32_t> values = centred(*slopes->constant, *slopes);
   return rewriter.constant(Array::of(DataType::i16, slopes->shape(), values), Quantization::of(slopes->scale(), 0));
 }
 

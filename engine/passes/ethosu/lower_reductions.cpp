@@ -16,8 +16,7 @@ TensorRef add_sum(Rewriter& rewriter, const TensorRef& rows, npu::Kernel kernel,
   const auto ones = [&](const Shape& weights) { return rewriter.constant(Array::filled(DataType::i8, weights, 1)); };
   if (shape[3] == 1) {
     kernel.function = Function::conv;
-    Shape pixels = grid_of(shape[0] * shape[1]);
-    pixels.push_back(shape[2]);
+    const Shape pixels = grid_of(shape[0] * shape[1], shape[2]);
     return rewriter.add(kernel, {reshaped(rewriter, rows, pixels), ones({1, 1, 1, shape[2]})}, output);
   }
   kernel.function = Function::depthwise;

@@ -18,11 +18,7 @@ class Arithmetic32 {
   TensorRef constant(std::int64_t value) { return rewriter_.constant(Array::filled(DataType::i32, {}, value)); }
 
   TensorRef operator()(Function function, Tensors inputs, int shift = 0) {
-    npu::Kernel kernel{.function = function, .rounding = Rounding::natural};
-    if (shift > 0) {
-      kernel.multipliers = {{1, shift}};
-    }
-    return add_elementwise(rewriter_, kernel, std::move(inputs), {DataType::i32});
+    return add_elementwise(rewriter_, shifting(function, shift), std::move(inputs), {DataType::i32});
   }
 
   TensorRef fixed_product(const TensorRef& a, const TensorRef& b) { return (*this)(Function::mul, {a, b}, 31); }

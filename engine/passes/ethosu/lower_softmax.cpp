@@ -25,8 +25,7 @@ TensorType plain_integer() { return fixed(0); }
 class Stages {
  public:
   Stages(Rewriter& rewriter, const Op<tfl::Softmax>& op) : rewriter_(rewriter) {
-    Shape shape = grid_of(op.input()->size() / op.input()->shape().back());
-    shape.push_back(op.input()->shape().back());
+    const Shape shape = grid_of(op.input()->size() / op.input()->shape().back(), op.input()->shape().back());
     // A softmax of a feature map keeps its shape, and so needs no reshapes, unless that has only a few long rows and
     // could not run in narrow bands.
     const Shape& own = op.input()->shape();
@@ -43,11 +42,7 @@ class Stages {
 
   // The result is shifted right by `shift`, with ties rounded up.
   TensorRef add(Function function, Tensors inputs, TensorType type, std::string formula, int shift = 0) {
-    npu::Kernel kernel{.function = function, .rounding = Rounding::natural};
-    if (shift > 0) {
-      kernel.multipliers = {{1, shift}};
-    }
-    return add(kernel, std::move(inputs), std::move(type), std::move(formula));
+    return add(shifting(function, shift), std::move(inputs), std::move(type), std::move(formula));
   }
 
   // Pools cannot work across channels, so each row is laid along the width.

@@ -29,12 +29,6 @@ npu::TableMeaning meaning_of(const Operation& operation) {
           output.zero()};
 }
 
-bool has_steep_step(const std::vector<std::int64_t>& samples) {
-  return std::ranges::adjacent_find(samples, [](std::int64_t a, std::int64_t b) {
-           return !std::in_range<std::int16_t>(b - a);
-         }) != samples.end();
-}
-
 void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*options*/) {
   const auto* sigmoid = operation->op.as<tfl::Sigmoid>();
   const auto* unary = operation->op.as<tfl::Unary>();

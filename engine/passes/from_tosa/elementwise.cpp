@@ -13,12 +13,6 @@ namespace {
 using npu::Function;
 using Kind = tosa::Binary::Kind;
 
-npu::Kernel shifting(Function function, int shift = 0) {
-  return {.function = function,
-          .multipliers = shift > 0 ? std::vector{Multiplier{1, shift}} : std::vector<Multiplier>(),
-          .rounding = Rounding::natural};
-}
-
 // Arithmetic on int32 as TOSA defines it, from kernels that saturate and that round each right shift.
 class Integers {
  public:

@@ -60,8 +60,7 @@ TensorRef from_int32(Rewriter& rewriter, const TensorRef& input, const OutputSta
 // Only a convolution has a multiplier for each channel.
 TensorRef by_depthwise(Rewriter& rewriter, const TensorRef& input, std::int32_t zero, const OutputStage& stage) {
   const std::int64_t depth = input->shape().back();
-  Shape pixels = grid_of(input->size() / depth);
-  pixels.push_back(depth);
+  const Shape pixels = grid_of(input->size() / depth, depth);
   const TensorRef ones = rewriter.constant(Array::filled(DataType::i8, {1, 1, 1, depth}, 1));
   const TensorRef result = rewriter.add(stage.ending({.function = Function::depthwise, .input_zero = zero}),
                                         {reshaped(rewriter, input, pixels), ones}, stage.type);

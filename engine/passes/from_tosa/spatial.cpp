@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 #include <numeric>
 #include <utility>
 
@@ -80,8 +79,7 @@ TensorRef by_channel_sum(Rewriter& rewriter, const TensorRef& input, std::size_t
   std::rotate(order.begin() + static_cast<std::ptrdiff_t>(axis), order.begin() + static_cast<std::ptrdiff_t>(axis) + 1,
               order.end());
   const std::int64_t length = input->shape()[axis];
-  Shape pixels = grid_of(input->size() / length);
-  pixels.push_back(length);
+  const Shape pixels = grid_of(input->size() / length, length);
   return rewriter.add(npu::Kernel{.function = Function::reduce_sum, .rounding = Rounding::natural},
                       {reshaped(rewriter, transposed(rewriter, input, order), pixels)}, {DataType::i32});
 }
@@ -110,9 +108,7 @@ TensorRef add_pool(Rewriter& rewriter, const Op<tosa::Pool>& op) {
     kernel.output_zero = parameter(*op, 2);
     // The hardware divides a padded average itself. Up to its 8×8, TOSA's reciprocal rounds in the same way.
     if (!kernel.arithmetic(type, input, type, output).window.is_padded()) {
-      const auto count = static_cast<std::uint64_t>(kernel.window.taps());
-      const auto bits = static_cast<int>(std::bit_width(count - 1));
-      kernel.multipliers = {{static_cast<std::uint32_t>((((std::uint64_t{1} << 30) + 1) << bits) / count), 30 + bits}};
+      kernel.multipliers = {tosa::reciprocal_of(kernel.window.taps())};
       kernel.rounding = Rounding::natural;
     }
   }

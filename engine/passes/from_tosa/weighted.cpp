@@ -63,8 +63,7 @@ TensorRef add_convolution(Rewriter& rewriter, const Op<tosa::Convolution>& op, c
   }
   if (kernel.window == kernels::Window{} && input->shape()[0] > 1) {
     // A fully connected layer: with its rows as pixels, the batch is one command.
-    Shape pixels = grid_of(element_count(input->shape(), 0, 3));
-    pixels.push_back(input->shape()[3]);
+    const Shape pixels = grid_of(element_count(input->shape(), 0, 3), input->shape()[3]);
     input = reshaped(rewriter, input, pixels);
   }
   return rewriter.add(kernel, {input, weights, bias_of(rewriter, *op)}, stage.type);

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "numerics/tables.h"
 #include "operators/tfl/custom.h"
 #include "operators/tfl/sigmoid.h"
 #include "operators/tfl/unary.h"
@@ -25,8 +26,7 @@ void legalise(TosaBuilder& build, const Operation& operation) {
     build.finish(build.looked_up(input, results_for_every_input({share(operation)}, *input), output));
   } else if (unary != nullptr && (unary->kind == tfl::Unary::Kind::exp || unary->kind == tfl::Unary::Kind::log)) {
     const std::vector<std::int64_t> samples = unary->table16(operation);
-    const auto is_steep = [](std::int64_t a, std::int64_t b) { return !std::in_range<std::int16_t>(b - a); };
-    if (std::ranges::adjacent_find(samples, is_steep) != samples.end()) {
+    if (has_steep_step(samples)) {
       refuse("table-slope", "its table jumps by over 32767 between two samples, which TOSA forbids",
              "Use int8 here, or a larger output scale.");
     }

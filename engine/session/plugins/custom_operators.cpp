@@ -174,8 +174,7 @@ void tabulate(Rewriter& rewriter, const OperationRef& operation, const Options& 
       return;
     }
     const std::vector<std::int64_t> exact = std::exchange(kernel.table.entries, samples_of(*custom, *operation));
-    const auto is_steep = [](std::int64_t a, std::int64_t b) { return !std::in_range<std::int16_t>(b - a); };
-    if (std::ranges::adjacent_find(kernel.table.entries, is_steep) != kernel.table.entries.end()) {
+    if (has_steep_step(kernel.table.entries)) {
       rewriter.decline({"table-slope", "its table jumps by over 32767 between two samples",
                         "Use int8 here, or a larger output scale."});
       return;

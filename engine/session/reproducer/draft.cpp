@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "ethosu/config_file.h"
 #include "formats/model_file.h"
 #include "formats/npy.h"
 #include "session/folder.h"
@@ -17,7 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view notes_name = "reproducer.txt";
-constexpr std::string_view built_in_config = "Arm/vela.ini";
 constexpr std::size_t most_described = 20;
 
 std::string for_shell(const std::string& word) {
@@ -106,10 +106,11 @@ std::string Draft::add_target(const Options& options, bool is_for_vela) {
   add("--accelerator-config", options.accelerator);
   for (std::size_t i = 0; i < options.config_files.size(); ++i) {
     const std::string& path = options.config_files[i];
-    add("--config", path == built_in_config ? path : "./" + add_file(fmt::format("config_{}.ini", i), read_file(path)));
+    add("--config",
+        path == ethosu::built_in_config ? path : "./" + add_file(fmt::format("config_{}.ini", i), read_file(path)));
   }
   if (is_for_vela && options.config_files.empty() && !options.system_config.empty() && !options.memory_mode.empty()) {
-    add("--config", std::string(built_in_config));
+    add("--config", std::string(ethosu::built_in_config));
   }
   add("--system-config", options.system_config);
   add("--memory-mode", options.memory_mode);

@@ -7,6 +7,7 @@
 #include "formats/text/graph_text.h"
 #include "formats/tflite/tflite.h"
 #include "formats/tosa/tosa.h"
+#include "kernels/movement.h"
 #include "operators/tfl/convolution.h"
 #include "simulate/simulator.h"
 
@@ -25,15 +26,12 @@ void add_states(const Operation& operation, Graph& graph) {
 
 Array sliced(const Array& array, std::size_t axis, const Crop& crop) {
   require(size_of(array.type) > 0, "packed values cannot be cropped");
-  const std::int64_t unit = element_count(array.shape, axis + 1, array.shape.size()) * size_of(array.type);
   require(std::ssize(array.bytes) == array.size() * size_of(array.type), "compressed values cannot be cropped");
-  Array part{array.type, array.shape, {}};
-  part.shape[axis] = crop.length;
-  for (std::int64_t outer = 0; outer < element_count(array.shape, 0, axis); ++outer) {
-    const auto first = array.bytes.begin() + (outer * crop.from + crop.start) * unit;
-    part.bytes.insert(part.bytes.end(), first, first + crop.length * unit);
-  }
-  return part;
+  Shape begin(array.shape.size(), 0);
+  Shape shape = array.shape;
+  begin[axis] = crop.start;
+  shape[axis] = crop.length;
+  return kernels::slice(array, begin, Shape(shape.size(), 1), shape);
 }
 
 template <class T>
