@@ -131,3 +131,12 @@ def test_nothing_is_written_without_a_difference_or_among_other_files(two_source
     result = cli.call("compare", first, second, "--reproducer", tmp_path)
     assert (result.returncode, "not an empty folder" in result.stderr) == (2, True)
     assert sorted(tmp_path.iterdir()) == [first, second]
+
+
+def test_the_difference_is_reported_even_if_no_reproducer_can_be_made(two_sources):
+    first, second = two_sources
+    folder = first / "inside_a_file"
+    reply = reproduce(folder, "compare", first, second)
+    assert "inside_a_file" in reply.pop("reproducer_error")
+    assert reply == json.loads(cli.call("compare", first, second, "--json").stdout)
+    assert "No reproducer was written" in cli.call("compare", first, second, "--reproducer", folder).stdout

@@ -165,6 +165,23 @@ TEST(Verify, ExecutesTheBytesThatAreExported) {
               ::testing::ContainsRegex("pass emit: operator 1 .* departs from the plan"));
 }
 
+TEST(Verify, RunsAStepAgainThatChangesOnlyAState) {
+  const std::string text = R"(
+    %x = input : i8[8] scale 1
+    %sum = unwritten : i8[8] scale 1 variable
+    %y = tfl.add %x, %sum
+    state %sum, %y
+    output %y)";
+  const auto forget = [](Step step, const PassContext& /*context*/, Record& /*record*/) {
+    State& state = step.module.graphs[0].states[0];
+    state.after = state.before;
+    return step;
+  };
+  EXPECT_FALSE(verified(text, ethosu_pipeline()).breach);
+  EXPECT_THAT(verified(text, {{.name = "forget", .run = forget}}).breach.value().message,
+              ::testing::ContainsRegex("pass forget: .*departs from the one before it"));
+}
+
 TEST(Verify, SaysWhereAnOperatorHadNoResult) {
   const std::string text = testing::model_of(
       "i8[2] scale 1", "%i = constant : i32[1] = [1]\n%n = tfl.cast %x : i32[2]\n%y = tfl.gather %i, %n");

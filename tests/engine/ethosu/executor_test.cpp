@@ -122,6 +122,24 @@ TEST(Executor, WeightsThatADmaReplacesAreDecodedAgain) {
   EXPECT_THAT(board.run({load(first), conv, load(second), conv}), ElementsAre(5));
 }
 
+TEST(Executor, GuessesNoResultForAPaddedSumOfChannels) {
+  Board board(8);
+  Kernel sum = copy_kernel({2, 1, 4}, 0, 16);
+  sum.arithmetic.function = Function::reduce_sum;
+  sum.extent.depth = 1;
+  sum.output = dense_map(16, sum.extent);
+  sum = with_blocks(sum);
+  EXPECT_THAT(board.run({sum}), ElementsAre(6, 22));
+
+  // The encoder refuses these, but another compiler's stream may hold them.
+  for (int kernels::Slide::* pad : {&kernels::Slide::pad_before, &kernels::Slide::pad_after}) {
+    Kernel padded = sum;
+    padded.arithmetic.window.y.*pad = 1;
+    Executor executor({.accelerator = board.accelerator, .jobs = {padded}, .offsets = {0}});
+    EXPECT_THAT([&] { executor.run({nullptr, &board.arena}); }, fails_with<Unsupported>("REDUCE_SUM is known only"));
+  }
+}
+
 TEST(Executor, OnlyAnElementsOwnResultMayOverwriteIt) {
   Board board(64);
   EXPECT_THAT(board.run({copy_kernel({1, 2, 2}, 0, 0)}), ElementsAre(0, 1, 2, 3));
