@@ -27,7 +27,6 @@ class Memory {
   explicit Memory(ByteView constants);
 
   [[nodiscard]] std::int64_t size() const;
-  [[nodiscard]] bool is_constant() const { return is_constant_; }
 
   void write(std::int64_t offset, ByteView bytes);
   [[nodiscard]] Bytes read(std::int64_t offset, std::int64_t length) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ethosu/block_dependency.h"
 #include "ethosu/blocks.h"
 #include "ethosu/weights.h"
 
@@ -152,8 +153,7 @@ Work work_of(const Accelerator& accelerator, const Kernel& kernel) {
   const Arithmetic& arithmetic = kernel.arithmetic;
   const Extent& extent = kernel.extent;
   const Extent& block = kernel.blocks.block;
-  const Extent blocks{divide_up(extent.height, block.height), divide_up(extent.width, block.width),
-                      divide_up(extent.depth, block.depth)};
+  const Extent blocks = block_counts(kernel);
   const std::int64_t read_together = input_block(accelerator, kernel, kernel.blocks).depth;
   // The output unit hands over one brick's channels for each core, and at most 64 bytes.
   const std::int64_t most_written = std::min(brick_depth * accelerator.cores, 64 / size_of(arithmetic.output_type));
