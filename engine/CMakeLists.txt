@@ -6,6 +6,7 @@ find_package(gemmlowp REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(icu REQUIRED IMPORTED_TARGET icu-uc)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 pkg_check_modules(libzip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
@@ -23,7 +24,7 @@ target_precompile_headers(
   npuscope_common_headers PRIVATE <algorithm> <array> <cmath> <filesystem> <functional> <map> <memory> <numeric>
   <optional> <ranges> <set> <span> <string> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h>)
 
-npuscope_layer(base TBB::tbb)
+npuscope_layer(base PkgConfig::icu TBB::tbb)
 npuscope_layer(numerics gemmlowp::gemmlowp)
 npuscope_layer(kernels hwy::hwy)
 npuscope_layer(ethosu PkgConfig::inih)

@@ -2,7 +2,8 @@
 install(FILES copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(notices CLI11=libcli11-dev FlatBuffers=libflatbuffers-dev fmt=libfmt-dev gemmlowp=libgemmlowp-dev Highway=libhwy-dev
-            inih=libinih-dev libzip=libzip-dev nlohmann-json=nlohmann-json3-dev oneTBB=libtbb-dev stb=libstb-dev)
+            ICU=libicu-dev inih=libinih-dev libzip=libzip-dev nlohmann-json=nlohmann-json3-dev oneTBB=libtbb-dev
+            stb=libstb-dev)
 set(full_texts Apache-2.0)
 if(NPUSCOPE_WINDOW)
   list(APPEND notices Graphviz=libgraphviz-dev QCustomPlot=libqcustomplot-dev Qt=qt6-base-dev Qt-SVG=qt6-svg-dev)

@@ -14,7 +14,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # For linking libnpuscope.a.
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "cmake, pkg-config, flatbuffers-compiler, libflatbuffers-dev, libfmt-dev, libhwy-dev, \
-libinih-dev, libstb-dev, libtbb-dev, libzip-dev")
+libicu-dev, libinih-dev, libstb-dev, libtbb-dev, libzip-dev")
 if(NPUSCOPE_WINDOW)
   # Loaded as plugins, so dpkg-shlibdeps does not see them.
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "qt6-qpa-plugins, libqt6svg6")

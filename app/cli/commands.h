@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "analysis/difference.h"
 #include "analysis/summary.h"
+#include "base/files.h"
 #include "cli/arguments.h"
 #include "session/session.h"
 
@@ -24,6 +26,8 @@ struct Reply {
   void line(fmt::format_string<Args...> format, Args&&... args) {
     (text += fmt::format(format, std::forward<Args>(args)...)) += '\n';
   }
+  // Adds those that it does not have yet.
+  void warn_of(const std::vector<std::string>& more);
 };
 
 Reply info(const Arguments& arguments);
@@ -42,10 +46,26 @@ Reply compare_dump(const Arguments& arguments);
 Reply compare_data_set(const Arguments& arguments);
 Reply export_model(const Arguments& arguments);
 
+// What `compile` does for an Ethos-U. The files that `companions` gives are written with the model, or not at all.
+Reply compile_session(const Arguments& arguments, Session& session,
+                      const std::function<std::vector<FileToWrite>()>& companions = {});
+
 // What `export --to` takes.
 std::vector<std::string> export_formats();
 
 // Shared by the commands; in common.cpp.
+
+// Every file that the flags name for reading.
+std::vector<std::string> files_read(const Arguments& arguments);
+
+// Throws if `output` is one of those.
+void require_no_input(const Arguments& arguments, const std::filesystem::path& output);
+
+// Throws if --source is given for a file that is not compiled.
+void require_fitting_source(const Session& session, const Arguments& arguments);
+
+// The step that --after names, or else the model as it was read.
+const Stage& chosen_stage(Session& session, const Arguments& arguments);
 
 // Opens a file that must be compiled already.
 Session open_compiled(const Arguments& arguments);

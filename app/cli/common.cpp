@@ -7,6 +7,39 @@
 
 namespace npuscope::cli {
 
+void Reply::warn_of(const std::vector<std::string>& more) {
+  for (const std::string& warning : more) {
+    if (std::ranges::count(warnings, warning) == 0) {
+      warnings.push_back(warning);
+    }
+  }
+}
+
+std::vector<std::string> files_read(const Arguments& arguments) {
+  std::vector<std::string> paths{arguments.file, arguments.second_file, arguments.source, arguments.labels,
+                                 arguments.classes};
+  for (const auto* list : {&arguments.inputs, &arguments.options.config_files, &arguments.options.plugins}) {
+    paths.insert(paths.end(), list->begin(), list->end());
+  }
+  std::erase(paths, "");
+  return paths;
+}
+
+void require_no_input(const Arguments& arguments, const std::filesystem::path& output) {
+  for (const std::string& input : files_read(arguments)) {
+    require_distinct(input, output);
+  }
+}
+
+void require_fitting_source(const Session& session, const Arguments& arguments) {
+  require(session.is_compiled_file() || arguments.source.empty(), "{}: it is not compiled, so it takes no --source",
+          session.name());
+}
+
+const Stage& chosen_stage(Session& session, const Arguments& arguments) {
+  return session.run_through(arguments.after.empty() ? import_stage : arguments.after);
+}
+
 Session open_compiled(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
   if (!session.is_compiled_file()) {
@@ -20,9 +53,10 @@ std::vector<std::vector<ArrayRef>> read_frames(const Arguments& arguments, const
   require(arguments.inputs.size() == graph.inputs.size(), "{}: it takes {}, and --input gives {}", arguments.file,
           count_of(std::ssize(graph.inputs), "input"), arguments.inputs.size());
   std::vector<std::vector<ArrayRef>> frames(1);
+  const FrameCount count = arguments.sequence ? FrameCount::sequence : FrameCount::one;
   for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
-    const std::vector<ArrayRef> values = read_input_file(arguments.inputs[i], *graph.inputs[i], arguments.sequence,
-                                                         reply.warnings, arguments.pixel_range);
+    const std::vector<ArrayRef> values =
+        read_input_file(arguments.inputs[i], *graph.inputs[i], count, reply.warnings, arguments.pixel_range);
     require(i == 0 || values.size() == frames.size(), "{}: it has {} frames, but {} has {}", arguments.inputs[i],
             values.size(), arguments.inputs[0], frames.size());
     frames.resize(values.size());

@@ -145,11 +145,7 @@ Reply compare(const Arguments& arguments) {
     std::swap(first, second);
   }
   Reply reply{.warnings = first.warnings()};
-  for (std::string& warning : second.warnings()) {
-    if (std::ranges::count(reply.warnings, warning) == 0) {
-      reply.warnings.push_back(std::move(warning));
-    }
-  }
+  reply.warn_of(second.warnings());
   const auto frames = given_or_seeded_frames(arguments, first.stages().front().step.module.main(), reply);
   Comparison comparison = compare_files(compared_file(first), compared_file(second), frames);
 

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "analysis/accuracy.h"
 #include "base/error.h"
 #include "cli/commands.h"
@@ -22,11 +20,7 @@ std::vector<Contender> open_models(const Arguments& arguments, Reply& reply) {
       session.run_all();
       models.push_back(Contender::of(session.name(), session.stages()));
     }
-    for (std::string& warning : session.warnings()) {
-      if (std::ranges::count(reply.warnings, warning) == 0) {
-        reply.warnings.push_back(std::move(warning));
-      }
-    }
+    reply.warn_of(session.warnings());
   }
   return models;
 }

@@ -1,9 +1,9 @@
 #include "analysis/peak.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/commands.h"
-#include "cli/in_place_of_vela.h"
 #include "common/heap.h"
 #include "session/reporting.h"
 
@@ -77,9 +77,9 @@ Reply compile_to_tosa(Arguments arguments) {
   if (arguments.output.empty()) {
     path.replace_filename(std::filesystem::path(arguments.file).stem().string() + ".tosa");
   }
-  require(path.extension() != ".tflite", "{}: --target tosa writes TOSA, so the name should end in .tosa or .mlir",
+  require(suffix_of(path) != ".tflite", "{}: --target tosa writes TOSA, so the name should end in .tosa or .mlir",
           path.string());
-  arguments.format = path.extension() == ".mlir" ? "mlir" : "tosa";
+  arguments.format = suffix_of(path) == ".mlir" ? "mlir" : "tosa";
   arguments.output = path.string();
   return export_model(arguments);
 }
@@ -95,9 +95,10 @@ Reply compile(const Arguments& arguments) {
   return compile_session(arguments, session);
 }
 
-Reply compile_session(const Arguments& arguments, Session& session) {
+Reply compile_session(const Arguments& arguments, Session& session,
+                      const std::function<std::vector<FileToWrite>()>& companions) {
   const std::filesystem::path path = destination(arguments);
-  require_distinct(arguments.file, path);
+  require_no_input(arguments, path);
   if (session.is_compiled_file()) {
     throw InputError(fmt::format("{}: it is compiled already, for {}", arguments.file, session.accelerator().name),
                      "Compile its source instead.");
@@ -115,11 +116,8 @@ Reply compile_session(const Arguments& arguments, Session& session) {
     return reply;
   }
   try {
-    if (wants_raw(arguments)) {
-      session.export_raw_to(path);
-    } else {
-      session.export_to(path);
-    }
+    write_files(companions ? companions() : std::vector<FileToWrite>(),
+                [&] { wants_raw(arguments) ? session.export_raw_to(path) : session.export_to(path); });
     reply.json["output"] = path.string();
     reply.line("Wrote {}", printable(path.string()));
   } catch (const ExecutionFault& fault) {

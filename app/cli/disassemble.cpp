@@ -82,7 +82,7 @@ void write_weights(const Layers& layers, const Arguments& arguments, Reply& repl
     Json json{{"layer", layers.json(index)}};
     const auto add = [&](const std::string& kind, const Array& values) {
       const auto path = std::filesystem::path(arguments.output_dir) / fmt::format("layer_{}_{}.npy", index, kind);
-      require_distinct(arguments.file, path);
+      require_no_input(arguments, path);
       files.push_back({path, npy::write(values)});
       json[kind] = path.string();
     };

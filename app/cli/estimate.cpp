@@ -66,8 +66,7 @@ void add_operations(const Timeline& timeline, const Dataflow& flow, Reply& reply
 
 Reply estimate(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
-  require(session.is_compiled_file() || arguments.source.empty(), "{}: it is not compiled, so it takes no --source",
-          session.name());
+  require_fitting_source(session, arguments);
   const Step& step = session.run_all().step;
   require(step.program != nullptr, "--target tosa makes no command stream, so there is nothing to estimate");
   const ethosu::MemorySystem& memory = session.memory_system();

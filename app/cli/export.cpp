@@ -1,5 +1,3 @@
-#include <fmt/ranges.h>
-
 #include "analysis/report_html.h"
 #include "base/error.h"
 #include "base/files.h"
@@ -40,8 +38,7 @@ void write_html(Session& session, const Arguments& arguments, Reply& reply) {
     const std::vector<Alternative> ways = try_for_less_sram(session);
     fit = fit_of(report, arguments.options.max_sram, arguments.max_flash, &ways);
   }
-  const std::string html = report_html(report, fit);
-  write_file(arguments.output, Bytes(html.begin(), html.end()));
+  write_file(arguments.output, bytes_of(report_html(report, fit)));
   reply.json["regions"] = regions_json(*report.subject.map);
   reply.found_fault = fit.lacks_sram || fit.lacks_flash;
   if (arguments.options.max_sram || arguments.max_flash) {
@@ -76,13 +73,11 @@ void write_mlir(Session& session, const Arguments& arguments, Reply& /*reply*/) 
 }
 
 void write_dot(Session& session, const Arguments& arguments, Reply& /*reply*/) {
-  const Stage& stage = session.run_through(arguments.after.empty() ? import_stage : arguments.after);
-  write_file(arguments.output, bytes_of(dot_text(stage.step.module.main())));
+  write_file(arguments.output, bytes_of(dot_text(chosen_stage(session, arguments).step.module.main())));
 }
 
 void write_svg(Session& session, const Arguments& arguments, Reply& /*reply*/) {
-  const Stage& stage = session.run_through(arguments.after.empty() ? import_stage : arguments.after);
-  write_file(arguments.output, bytes_of(svg_text(stage.step.module.main(), run_layout)));
+  write_file(arguments.output, bytes_of(svg_text(chosen_stage(session, arguments).step.module.main(), run_layout)));
 }
 
 struct Format {
@@ -108,22 +103,13 @@ std::vector<std::string> export_formats() {
 
 Reply export_model(const Arguments& arguments) {
   const auto* const format = std::ranges::find(formats, arguments.format, &Format::name);
-  require(format != formats.end(), "--to is '{}', and must be one of: {}", abbreviated(arguments.format),
-          fmt::join(export_formats(), ", "));
   require(format->name == "c" || (arguments.inputs.empty() && arguments.name.empty()),
           "only --to c takes --input and --name");
-  require_distinct(arguments.file, arguments.output);
-  if (!arguments.source.empty()) {
-    require_distinct(arguments.source, arguments.output);
-  }
+  require_no_input(arguments, arguments.output);
   Session session = Session::open(arguments.file, arguments.options);
   Reply reply{.json = {{"format", format->name}, {"output", arguments.output}}};
   format->write(session, arguments, reply);
-  for (std::string& warning : session.warnings()) {
-    if (std::ranges::count(reply.warnings, warning) == 0) {
-      reply.warnings.push_back(std::move(warning));
-    }
-  }
+  reply.warn_of(session.warnings());
   if (reply.json.contains("output")) {
     reply.line("Wrote {}", printable(arguments.output));
   }

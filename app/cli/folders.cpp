@@ -7,12 +7,6 @@
 namespace npuscope::cli {
 namespace {
 
-std::vector<std::string> files_read(const Arguments& arguments) {
-  std::vector<std::string> paths = arguments.inputs;
-  paths.push_back(arguments.file);
-  return paths;
-}
-
 Json names_of(const std::vector<FileToWrite>& files) {
   Json names = Json::array();
   for (const FileToWrite& file : files) {
@@ -68,7 +62,7 @@ void write_kit(Session& session, const Arguments& arguments, Reply& reply) {
 
 void require_room_for_reproducer(const Arguments& arguments) {
   if (!arguments.reproducer.empty()) {
-    reproducer::require_free(arguments.reproducer);
+    reproducer::require_free(destination_of(arguments.reproducer));
   }
 }
 

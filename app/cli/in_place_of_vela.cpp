@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <climits>
 #include <filesystem>
 #include <iterator>
 #include <ranges>
@@ -12,18 +11,18 @@
 #include "analysis/vela_summary.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "cli/vela_flags.h"
 #include "common/heap.h"
 #include "ethosu/config_file.h"
+#include "session/folder.h"
 #include "session/operator_support.h"
 
 namespace npuscope::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-Bytes bytes_of(const std::string& text) { return {text.begin(), text.end()}; }
 
 // Shell completion reads choices from between braces.
 std::string usage_of(const VelaFlag& flag) {
@@ -50,9 +49,10 @@ Reply help() {
   return reply;
 }
 
-Reply report_supported_operators(const Options& options) {
+Reply report_supported_operators(const Arguments& arguments) {
   const std::string path = "SUPPORTED_OPS.md";
-  write_file(path, bytes_of(operator_support_report(options)));
+  require_no_input(arguments, path);
+  write_file(path, bytes_of(operator_support_report(arguments.options)));
   Reply reply{.json = {{"output", path}}};
   reply.line("Wrote {}", path);
   return reply;
@@ -65,7 +65,7 @@ Reply list_config_files() {
 }
 
 void require_ini(const fs::path& file) {
-  require(file.extension() == ".ini", "{}: a configuration file's name must end in .ini", printable(file.string()));
+  require(suffix_of(file) == ".ini", "{}: a configuration file's name must end in .ini", printable(file.string()));
 }
 
 // Here, unlike with --config, Vela looks in the current folder first.
@@ -77,9 +77,8 @@ Reply list_configs(const std::string& file) {
     std::ranges::stable_partition(titles,
                                   [](const std::string& title) { return title.starts_with(ethosu::system_prefix); });
   } else {
-    const Bytes text = read_file(file);
     ethosu::ConfigSections sections;
-    titles = at(printable(file), [&] { return ethosu::add_sections(sections, text_of(text)); });
+    titles = ethosu::add_sections(sections, file);
   }
   Reply reply{.json = {{"sections", titles}}};
   reply.line("Configurations defined in {}:", printable(file));
@@ -123,16 +122,11 @@ void check_combinations(const VelaRequest& request) {
           "--arena-cache-size is more than an {} can address", accelerator.name);
 }
 
-// The model is written first, so whatever would stop the summary is found out before.
 fs::path summary_path(const Arguments& arguments, const std::string& network, const std::string& system_config) {
   require(system_config.find('/') == std::string::npos, "--system-config: '{}' cannot be part of a file's name",
           abbreviated(system_config));
-  const std::string name = fmt::format("{}_summary_{}.csv", network, system_config);
-  fs::path path = fs::path(arguments.output_dir) / name;
-  require(name.size() <= NAME_MAX, "{}: the name is too long", printable(path.string()));
-  std::error_code unused;
-  require(!fs::is_directory(path, unused), "{}: it is a folder", printable(path.string()));
-  require_distinct(arguments.file, path);
+  fs::path path = fs::path(arguments.output_dir) / fmt::format("{}_summary_{}.csv", network, system_config);
+  require_no_input(arguments, path);
   return path;
 }
 
@@ -169,10 +163,11 @@ Reply compile_with_summary(VelaRequest request) {
   Session session = Session::open(arguments.file, arguments.options);
   const std::string network = fs::path(arguments.file).stem().string();
   const fs::path path = summary_path(arguments, network, session.memory_system().system_config);
-  Reply reply = compile_session(arguments, session);
+  Reply reply = compile_session(arguments, session, [&] {
+    return std::vector{text_file(
+        path, vela_summary_csv(network, session.stages(), session.memory_system(), arguments.options.config_files))};
+  });
   if (!reply.found_fault) {
-    write_file(path, bytes_of(vela_summary_csv(network, session.stages(), session.memory_system(),
-                                               arguments.options.config_files)));
     reply.json["summary"] = path.string();
     reply.line("Wrote {}", printable(path.string()));
   }
@@ -190,7 +185,7 @@ Reply answer(const VelaRequest& request) {
     return {.json = {{"version", NPUSCOPE_VERSION}}, .text = NPUSCOPE_VERSION "\n"};
   }
   if (request.supported_ops_report) {
-    return report_supported_operators(request.arguments.options);
+    return report_supported_operators(request.arguments);
   }
   if (request.list_config_files) {
     return list_config_files();

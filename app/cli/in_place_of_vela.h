@@ -13,7 +13,4 @@ bool is_velas_form(const std::vector<std::string>& words);
 // Does what `vela WORDS` does.
 Reply in_place_of_vela(const std::vector<std::string>& words);
 
-// What `compile` does, for a session that the caller goes on to use; in compile.cpp.
-Reply compile_session(const Arguments& arguments, Session& session);
-
 }  // namespace npuscope::cli

@@ -94,7 +94,7 @@ Reply info(const Arguments& arguments) {
   add_tensors(stage.step.module.main().outputs, "outputs", "Output", reply);
   add_operators(session, reply);
   if (!session.is_compiled_file()) {
-    require(arguments.source.empty(), "{}: it is not compiled, so it takes no --source", session.name());
+    require_fitting_source(session, arguments);
     add_placement(session, reply);
     return reply;
   }

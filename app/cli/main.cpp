@@ -1,9 +1,14 @@
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <sstream>
 
 #include "base/error.h"
+#include "base/escaping.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/in_place_of_vela.h"
 #include "common/heap.h"
@@ -43,25 +48,24 @@ class CommandLine {
     }
   }
 
-  // The exit status, if parsing alone settles it.
-  std::optional<int> parse(int argc, char** argv) {
+  Reply execute(int argc, char** argv) {
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& request) {
-      return app_.exit(request);
+      std::ostringstream help;
+      app_.exit(request, help);
+      return {.json = {{"text", help.str()}}, .text = help.str()};
     } catch (const CLI::ParseError& error) {
       const bool is_unknown = argc > 1 && app_.get_subcommands().empty() && argv[1][0] != '-';
       throw InputError(is_unknown ? fmt::format("'{}' is not a command", argv[1]) : error.what(),
                        "`npuscope-cli --help` and `npuscope-cli COMMAND --help` list what there is.");
     }
-    return std::nullopt;
+    return command_(arguments_);
   }
 
   [[nodiscard]] bool has_command(const std::string& name) const {
     return !app_.get_subcommands([&](const CLI::App* command) { return command->get_name() == name; }).empty();
   }
-
-  [[nodiscard]] Reply execute() const { return command_(arguments_); }
 
  private:
   CLI::App& add(const std::string& name, Command command, const std::string& help) {
@@ -74,7 +78,9 @@ class CommandLine {
 
   CLI::App& with_file(const std::string& name, Command command, const std::string& help) {
     CLI::App& app = add(name, command, help);
-    app.add_option("FILE", arguments_.file, "A .tflite, compiled or not, or graph text")->required();
+    app.add_option("FILE", arguments_.file,
+                   "A model in TFLite, TOSA, MLIR or graph text; or a compiled .tflite, .pte or .npz")
+        ->required();
     app.add_option_function<int>("--threads", limit_threads, "The most threads to use; one for each core by default")
         ->type_name("N")
         ->check(CLI::Range(1, 1024));
@@ -83,14 +89,7 @@ class CommandLine {
 
   static void add_optional(CLI::App& app, const std::string& name, std::optional<std::int64_t>& value,
                            const std::string& kind, const std::string& help) {
-    app.add_option_function<std::int64_t>(
-           name,
-           [&value, name](std::int64_t given) {
-             require(given >= 0, "{} is negative", name);
-             value = given;
-           },
-           help)
-        ->type_name(kind);
+    add_size_flag(app, name, [&value](std::int64_t given) { value = given; }, help)->type_name(kind);
   }
 
   void add_after(CLI::App& app) {
@@ -208,10 +207,11 @@ bool write_out(const std::string& text) {
   return std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
 }
 
-std::string json_text(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+// In ASCII, so that no name can steer a terminal.
+std::string json_text(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n"; }
 
 int report_failure(const std::string& message, bool json) {
-  std::fputs((message + "\n").c_str(), stderr);
+  std::fputs((printable_lines(message) + "\n").c_str(), stderr);
   if (json) {
     write_out(json_text({{"error", message}}));
   }
@@ -224,15 +224,12 @@ int run_program(int argc, char** argv) {
     CommandLine command_line;
     const std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
     const bool is_velas = !words.empty() && !command_line.has_command(words.front()) && is_velas_form(words);
-    if (const std::optional<int> status = is_velas ? std::nullopt : command_line.parse(argc, argv)) {
-      return *status;
-    }
-    Reply reply = is_velas ? in_place_of_vela(words) : command_line.execute();
+    Reply reply = is_velas ? in_place_of_vela(words) : command_line.execute(argc, argv);
     for (const std::string& warning : reply.warnings) {
-      fmt::print(stderr, "warning: {}.\n", warning);
+      fmt::print(stderr, "warning: {}.\n", printable(warning));
     }
     reply.json["warnings"] = reply.warnings;
-    require(write_out(json ? json_text(reply.json) : reply.text), "standard output cannot be written");
+    require(write_out(json ? json_text(reply.json) : printable_lines(reply.text)), "standard output cannot be written");
     return reply.found_fault ? 1 : 0;
   } catch (const InputError& error) {
     return report_failure(error.what(), json);
@@ -249,6 +246,11 @@ int run_program(int argc, char** argv) {
 int main(int argc, char** argv) {
   // Past a limit on file size, a write then fails and is cleaned up, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  // Outputs are held open until all of them are whole, and --all-tensors writes thousands.
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
   npuscope::keep_large_blocks_when_freed();
   try {
     return npuscope::cli::run_program(argc, argv);

@@ -15,7 +15,7 @@ Reply list_passes(const Arguments& arguments) {
 
 Reply print(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
-  const Stage& stage = session.run_through(arguments.after.empty() ? import_stage : arguments.after);
+  const Stage& stage = chosen_stage(session, arguments);
   Reply reply{.text = listing_of(stage.step), .warnings = session.warnings()};
   if (arguments.json) {
     reply.json = {{"after", stage.pass}, {"text", reply.text}};

@@ -10,8 +10,6 @@
 namespace npuscope::cli {
 namespace {
 
-using Frames = std::vector<std::vector<ArrayRef>>;
-
 std::vector<Inference> run_frames(const Step& step, const Frames& frames, const Arguments& arguments, double& seconds) {
   const std::unique_ptr<Simulator> simulator = make_simulator(step);
   const auto timed = [&](const std::vector<ArrayRef>& inputs, Keep keep) {
@@ -46,9 +44,7 @@ class Results {
       }
     }
     const std::filesystem::path path = std::filesystem::path(arguments_.output_dir) / (stem + ".npy");
-    for (const std::string& input : arguments_.inputs) {
-      require_distinct(input, path);
-    }
+    require_no_input(arguments_, path);
     files_.push_back({path, at(path.string(), [&] { return npy::write(all); })});
     return path.string();
   }
@@ -85,7 +81,7 @@ void add_inner_values(const Graph& graph, const Inference& first, Results& resul
 
 Reply run(const Arguments& arguments) {
   Session session = Session::open(arguments.file, arguments.options);
-  const Step& step = session.run_through(arguments.after.empty() ? import_stage : arguments.after).step;
+  const Step& step = chosen_stage(session, arguments).step;
   const Graph& graph = step.program ? step.program->module.main() : step.module.main();
   Reply reply{.json = {{"outputs", Json::array()}}, .warnings = session.warnings()};
   const Frames frames = read_frames(arguments, graph, reply);
@@ -98,7 +94,7 @@ Reply run(const Arguments& arguments) {
     const std::string file =
         results.add(fmt::format("output_{}", i), [&](const Inference& inference) { return inference.outputs[i]; });
     reply.json["outputs"].emplace_back(tensor_json(*graph.outputs[i]))["file"] = file;
-    reply.line("{}: {} {}", file, graph.outputs[i]->label(), type_text(graph.outputs[i]->type));
+    reply.line("{}: {} {}", printable(file), graph.outputs[i]->label(), type_text(graph.outputs[i]->type));
   }
   if (arguments.all_tensors) {
     add_inner_values(graph, inferences.front(), results, reply);

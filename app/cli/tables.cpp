@@ -135,7 +135,7 @@ Reply tables(const Arguments& arguments) {
           "a compiled file does not say what its tables stand for; give --source to see their error");
     }
   } else {
-    require(arguments.source.empty(), "{}: it is not compiled, so it takes no --source", session.name());
+    require_fitting_source(session, arguments);
     add_errors(session.stages(), reply);
   }
   if (reply.text.empty()) {

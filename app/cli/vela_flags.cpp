@@ -10,9 +10,9 @@
 
 #include "base/error.h"
 #include "base/parallel.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "ethosu/accelerator.h"
-#include "ethosu/config_file.h"
 #include "formats/tflite/builtins.h"
 
 namespace npuscope::cli {
@@ -33,9 +33,8 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 // Python's numbers may have spaces round them, a plus sign, and underscores between their digits.
 template <class Number>
-std::optional<Number> parsed(std::string text) {
-  text.erase(text.find_last_not_of(' ') + 1);
-  text.erase(0, text.find_first_not_of(' '));
+std::optional<Number> parsed(std::string_view given) {
+  std::string text(trimmed(given));
   text.erase(0, text.starts_with('+') ? 1 : 0);
   if (!text.starts_with('_') && !text.ends_with('_')) {
     std::erase(text, '_');
@@ -62,7 +61,7 @@ std::string section_name(Text name) {
 // Vela takes ARGMAX for ARG_MAX, so underscores do not count.
 void ignore_operators(VelaRequest& request, Text list) {
   const auto letters = [](std::string_view name) {
-    std::string text = ethosu::lower_case(name);
+    std::string text = lower_case(name);
     std::erase(text, '_');
     return text;
   };

@@ -1,8 +1,26 @@
 #include "common/target_flags.h"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 
+#include "analysis/parse_size.h"
+#include "base/text.h"
+
 namespace npuscope {
+
+CLI::Option* add_size_flag(CLI::App& app, const std::string& name, const std::function<void(std::int64_t)>& take,
+                           const std::string& help) {
+  const auto parse = [name, take](const std::string& text) {
+    const std::optional<std::int64_t> bytes = parse_size(text);
+    if (!bytes || *bytes > std::int64_t{1} << 40) {
+      throw CLI::ValidationError(name,
+                                 fmt::format("'{}' is not a size such as 4096, 0x1000 or 384K", abbreviated(text)));
+    }
+    take(*bytes);
+  };
+  return app.add_option_function<std::string>(name, parse, help)->type_name("BYTES");
+}
 
 void add_target_flags(CLI::App& app, Options& options) {
   const std::string group = "Target";
@@ -23,12 +41,8 @@ void add_target_flags(CLI::App& app, Options& options) {
       ->check(CLI::IsMember({"Performance", "Size"}))
       ->type_name("GOAL")
       ->group(group);
-  const auto add_size = [&](const std::string& name, std::optional<std::int64_t>& value, const std::string& help) {
-    app.add_option_function<std::int64_t>(
-           name, [&value](std::int64_t bytes) { value = bytes; }, help)
-        ->check(CLI::Range(std::int64_t{0}, std::int64_t{1} << 40).description(""))
-        ->type_name("BYTES")
-        ->group(group);
+  const auto add_size = [&](const std::string& name, auto& value, const std::string& help) {
+    add_size_flag(app, name, [&value](std::int64_t bytes) { value = bytes; }, help)->group(group);
   };
   add_size("--arena-cache-size", options.arena_cache_size,
            "The SRAM to schedule for, in place of the memory mode's. An arena past it gives a warning");
@@ -36,7 +50,7 @@ void add_target_flags(CLI::App& app, Options& options) {
   add("--ignore-ops", options.ignore_ops, "OP,...",
       "TFLite operators to keep on the CPU: a kind, such as SOFTMAX, or one, such as '#12'")
       ->delimiter(',');
-  add("--cpu-tensor-alignment", options.cpu_tensor_alignment, "BYTES", "Alignment of tensors in the arena (16)");
+  add_size("--cpu-tensor-alignment", options.cpu_tensor_alignment, "Alignment of tensors in the arena (16)");
   app.add_flag("--force-symmetric-int-weights", options.force_symmetric_int_weights,
                "Take int8 weights' zero points to be 0 without a warning")
       ->group(group);

@@ -6,33 +6,18 @@
 #include <QToolBar>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/text.h"
 #include "session/plugins/added_passes.h"
 #include "window/panels/folder_exports.h"
 #include "window/panels/options_dialog.h"
 #include "window/panels/target_chooser.h"
+#include "window/state/saving.h"
 #include "window/state/workspace_file.h"
 #include "window/widgets/file_dialogs.h"
 #include "window/widgets/plain_text.h"
 #include "window/widgets/theme.h"
 
 namespace npuscope::window {
-namespace {
-
-QString first_few(const std::vector<std::string>& lines) {
-  constexpr std::size_t most = 5;
-  QStringList shown;
-  for (const std::string& line : std::span(lines).first(std::min(lines.size(), most))) {
-    shown << "• " + to_qt(line);
-  }
-  if (lines.size() > most) {
-    shown << Commands::tr("and %1 more").arg(lines.size() - most);
-  }
-  return shown.join('\n');
-}
-
-}  // namespace
 
 Commands::Commands(QMainWindow& window, const QTabWidget& views, Workspace& workspace, Stepper& stepper, Files& files)
     : QObject(&window), window_(window), views_(views), workspace_(workspace), stepper_(stepper), files_(files) {
@@ -94,15 +79,11 @@ void Commands::add_file_menu() {
   add(menu, "open_example", tr("Open the E&xample"), {}, [this] { workspace_.open_example(); });
   add(menu, "reload", tr("&Reload"), tr("Ctrl+R"), [this] { workspace_.reload(); });
   add(menu, "save_workspace", tr("Save &Workspace…"), QKeySequence::Save, [this] {
-    connect(save_dialog(tr("Save the Workspace"), tr("Workspaces (*.npuscope)"), ".npuscope"),
-            &QFileDialog::fileSelected, this, &Commands::save_workspace);
+    ask_for_name(window_, workspace_, tr("Save the Workspace"), {tr("Workspaces (*.npuscope)")},
+                 workspace_.name_with(".npuscope"), [this](const QString& path) { save_workspace(path); });
   });
   menu.addSeparator();
-  add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] {
-    ask_to_open(window_, workspace_, tr("Load Inputs: One File for Each, in the Model's Order"),
-                {tr("Arrays and images (*.npy *.bin *.png *.jpg *.jpeg *.bmp *.gif *.pgm *.ppm)")}, true,
-                [this](const QStringList& paths) { workspace_.load_inputs(paths); });
-  });
+  add(menu, "load_inputs", tr("Load &Inputs…"), tr("Ctrl+I"), [this] { ask_for_inputs(window_, workspace_); });
   add(menu, "seed_inputs", tr("Use &Seeded Inputs"), {}, [this] { workspace_.use_inputs(Inputs::seeded()); });
   menu.addSeparator();
   add(menu, "load_plugin", tr("Load &Plugin…"), {}, [this] {
@@ -118,10 +99,10 @@ void Commands::add_file_menu() {
   menu.addSeparator();
   add(menu, "export", tr("&Export…"), tr("Ctrl+E"), [this] {
     const bool is_tosa = workspace_.compilation()->session.options().target == Options::Target::tosa;
-    connect(is_tosa
-                ? save_dialog(tr("Export as TOSA"), tr("TOSA flatbuffers (*.tosa)"), ".tosa")
-                : save_dialog(tr("Export the Compiled Model"), tr("TensorFlow Lite models (*.tflite)"), "_vela.tflite"),
-            &QFileDialog::fileSelected, &workspace_, &Workspace::export_to);
+    ask_for_name(window_, workspace_, is_tosa ? tr("Export as TOSA") : tr("Export the Compiled Model"),
+                 {is_tosa ? tr("TOSA flatbuffers (*.tosa)") : tr("TensorFlow Lite models (*.tflite)")},
+                 workspace_.name_with(is_tosa ? ".tosa" : "_vela.tflite"),
+                 [this](const QString& path) { workspace_.export_to(path); });
   });
   add(menu, "export_firmware", tr("Export for &Firmware…"), tr("Ctrl+Shift+E"),
       [this] { export_firmware(window_, workspace_); });
@@ -234,22 +215,13 @@ void Commands::ask_for_model() {
               [this](const QStringList& paths) { files_.open(paths.front()); });
 }
 
-QFileDialog* Commands::save_dialog(const QString& title, const QString& filter, const QString& ending) {
-  const QFileInfo model(workspace_.path());
-  auto* dialog = new QFileDialog(&window_, title, model.isNativePath() ? model.absolutePath() : QString(), filter);
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setAcceptMode(QFileDialog::AcceptSave);
-  dialog->setDefaultSuffix(ending.section('.', -1));
-  dialog->selectFile(model.completeBaseName() + ending);
-  dialog->open();
-  return dialog;
-}
-
 void Commands::save_workspace(const QString& path) {
   try {
-    const QByteArray content = workspace_file(workspace_, views_.currentWidget()->objectName(), path);
-    require_distinct(native(workspace_.path()), native(path));
-    write_file(native(path), Bytes(content.begin(), content.end()));
+    // An earlier workspace is the one input that this is meant to replace.
+    QStringList inputs = workspace_.files_read();
+    inputs.removeIf(is_workspace_file);
+    write_output(path, workspace_file(workspace_, views_.currentWidget()->objectName(), path), inputs);
+    workspace_.note_files("workspace", {path});
     files_.remember(path);
   } catch (const InputError& error) {
     Q_EMIT workspace_.failed(tr("Nothing was saved."), error.what());
@@ -262,7 +234,7 @@ void Commands::tell_of_export(const QString& path) {
   show_dialog(
       &window_, model.warnings.empty() ? QMessageBox::Information : QMessageBox::Warning,
       tr("Exported for %1 to %2").arg(is_tosa ? QString("TOSA") : to_qt(model.session.accelerator().name), path),
-      first_few(model.warnings));
+      bullets(model.warnings).join('\n'));
 }
 
 void Commands::tell_of_verification() {
@@ -291,7 +263,7 @@ void Commands::tell_of_verification() {
                  : tr("Some rewrites are not exact, and stayed within the bounds that the warnings give.");
   if (!verification.not_checked.empty()) {
     details += tr("\n\nThese cannot be simulated, so seeded values stood in for their results:\n") +
-               first_few(verification.not_checked);
+               bullets(verification.not_checked).join('\n');
   }
   show_dialog(&window_, QMessageBox::Information, tr("Every pass kept its promise."), details);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QFileDialog>
 #include <QMainWindow>
 #include <QTabWidget>
 
@@ -28,7 +27,6 @@ class Commands : public QObject {
   void add_run_menu();
   void add_toolbar();
   void enable_what_applies();
-  QFileDialog* save_dialog(const QString& title, const QString& filter, const QString& ending);
   void save_workspace(const QString& path);
   [[nodiscard]] TensorRef exposable_tensor() const;
   void tell_of_export(const QString& path);

@@ -6,8 +6,8 @@
 #include <QFileInfo>
 #include <iostream>
 
-#include "base/files.h"
 #include "window/main_window.h"
+#include "window/state/saving.h"
 #include "window/state/sequence.h"
 #include "window/views/accuracy_view.h"
 #include "window/widgets/theme.h"
@@ -26,11 +26,10 @@ void report_only_failures(QtMsgType type, const QMessageLogContext& /*context*/,
   }
 }
 
-void save_screenshot(MainWindow& window, const Launch& launch) {
+void save_screenshot(MainWindow& window, const Workspace& workspace, const QString& path) {
   QBuffer png;
   window.grab().save(&png, "PNG");
-  require_distinct(launch.file, launch.screenshot);
-  write_file(launch.screenshot, Bytes(png.data().begin(), png.data().end()));
+  write_output(path, png.data(), workspace.files_read());
   QApplication::exit(0);
 }
 
@@ -63,7 +62,7 @@ std::vector<std::function<void()>> steps_of(const Launch& launch, Workspace& wor
     steps.emplace_back([&] { workspace.select_named(launch.select); });
   }
   if (!launch.screenshot.empty()) {
-    steps.emplace_back([&] { save_screenshot(window, launch); });
+    steps.emplace_back([&] { save_screenshot(window, workspace, path_of(launch.screenshot)); });
   }
   return steps;
 }

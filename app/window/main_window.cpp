@@ -201,10 +201,7 @@ void MainWindow::show_compilation() {
   setWindowTitle(to_qt(abbreviated(model.session.name(), 80)) + " – npuscope");
   failure_->setText(tr("The compilation stopped; the steps before it can be seen. %1").arg(to_qt(model.failure)));
   failure_->setVisible(!model.failure.empty());
-  QStringList lines;
-  for (const std::string& warning : model.warnings) {
-    lines << "• " + to_qt(warning);
-  }
+  const QStringList lines = bullets(model.warnings, model.warnings.size());
   warnings_->setPlainText(lines.join('\n'));
   messages_->setTabText(messages_->indexOf(warnings_), tr("Warnings (%1)").arg(lines.size()));
 }

@@ -33,21 +33,12 @@ std::vector<Contender> lined_up(std::vector<Contender> models) {
   return models;
 }
 
-void require_same_sizes(const Contender& first, const Contender& second) {
-  const auto check = [&](std::string_view kind, const Tensors& ours, const Tensors& theirs, bool may_have_more) {
-    require(may_have_more ? theirs.size() >= ours.size() : theirs.size() == ours.size(), "{}: it has {}, and {} has {}",
-            second.name, count_of(std::ssize(theirs), kind), first.name, ours.size());
-    for (std::size_t i = 0; i < ours.size(); ++i) {
-      const auto is_real = [](const TensorRef& own) { return own->element() == DataType::f32 || is_scaled(own); };
-      require(ours[i]->size() == theirs[i]->size() &&
-                  (ours[i]->element() == theirs[i]->element() || (is_real(ours[i]) && is_real(theirs[i]))),
-              "{}: {} {} is {}, and in {} it is {}", second.name, kind, i, type_text(theirs[i]->type), first.name,
-              type_text(ours[i]->type));
-    }
-  };
-  check("input", first.graph().inputs, second.graph().inputs, false);
-  check("output", first.graph().outputs, second.graph().outputs, true);
+bool can_be_converted(const Tensor& ours, const Tensor& theirs) {
+  const auto is_real = [](const Tensor& tensor) { return tensor.element() == DataType::f32 || has_scale(tensor.type); };
+  return ours.element() == theirs.element() || (is_real(ours) && is_real(theirs));
 }
+
+ComparedFile file_of(const Contender& model) { return {model.name, model.step}; }
 
 bool must_match(const Contender& first, const Contender& second) {
   if (second.kind == ModelKind::compiled) {
@@ -112,7 +103,7 @@ class Measurer {
     const std::vector<Contender>& models = result_.models;
     for (std::size_t second = 1; second < models.size(); ++second) {
       for (std::size_t first = 0; first < second; ++first) {
-        require_same_sizes(models[first], models[second]);
+        require_same_interface(file_of(models[first]), file_of(models[second]), can_be_converted);
         result_.pairs.push_back({first, second, must_match(models[first], models[second]),
                                  std::vector<ErrorTotals>(result_.outputs.size())});
       }
@@ -187,7 +178,7 @@ class Measurer {
 
   void measure(std::size_t sample) {
     const std::vector<SampleInput> given = result_.samples->read(sample);
-    std::vector<InputFrames> frames;
+    std::vector<Frames> frames;
     frames.reserve(runners_.size());
     for (std::size_t model = 0; model < runners_.size(); ++model) {
       const Tensors& inputs = result_.models[model].graph().inputs;
@@ -282,7 +273,7 @@ class Measurer {
     });
   }
 
-  void add(std::size_t sample, const Tally& tally, const std::vector<InputFrames>& frames) {
+  void add(std::size_t sample, const Tally& tally, const std::vector<Frames>& frames) {
     for (std::size_t i = 0; i < tally.layers.size(); ++i) {
       result_.layers[i].error.add(sample, tally.layers[i]);
     }
@@ -302,7 +293,7 @@ class Measurer {
 
   // Empty if the difference is one that the compilation's rewrites allow for.
   [[nodiscard]] std::optional<Departure> explain(std::size_t sample, const ModelPair& pair,
-                                                 const std::string& difference, const InputFrames& frames) const {
+                                                 const std::string& difference, const Frames& frames) const {
     const Contender& first = result_.models[pair.first];
     const Contender& second = result_.models[pair.second];
     Departure departure{sample, fmt::format("The {} model departs from the {} one: {}.", result_.title(pair.second),
@@ -317,7 +308,7 @@ class Measurer {
       return departure;
     }
     try {
-      const Comparison comparison = compare_files({first.name, first.step}, {second.name, second.step}, frames, quiet_);
+      const Comparison comparison = compare_files(file_of(first), file_of(second), frames, quiet_);
       if (!comparison.layers.empty() && !comparison.layers.front().operations.empty()) {
         departure.operation = comparison.layers.front().operations.back();
         departure.message +=
@@ -409,58 +400,6 @@ class Measurer {
 };
 
 }  // namespace
-
-std::string LayerError::title() const {
-  return title_of({operation}) + (tensor->name.empty() ? "" : " " + tensor->label());
-}
-
-std::string Accuracy::title(std::size_t model) const {
-  const ModelKind kind = models[model].kind;
-  const auto first = std::ranges::find(models, kind, &Contender::kind);
-  return std::ranges::count(models, kind, &Contender::kind) == 1
-             ? std::string(name_of(kind))
-             : fmt::format("{} {}", name_of(kind), static_cast<std::ptrdiff_t>(model) - (first - models.begin()) + 1);
-}
-
-std::string Accuracy::share_text(std::int64_t count) const {
-  const auto all = static_cast<std::int64_t>(samples_run);
-  const double percent = all == 0 ? 0 : 100 * static_cast<double>(count) / static_cast<double>(all);
-  // Nearly all must not be rounded to all.
-  return fmt::format("{:.2f}% ({} of {})", count < all ? std::min(percent, 99.99) : percent, count, all);
-}
-
-std::string Accuracy::headline() const {
-  const std::string count = count_of(static_cast<std::int64_t>(samples_run), "sample");
-  if (classes == 0) {
-    return count + ". The model is not taken for a classifier, so there is no top-1.";
-  }
-  return fmt::format("{}, {} classes.{}", count, classes, correct.empty() ? " Accuracy needs labels." : "");
-}
-
-std::string Accuracy::verdict() const {
-  if (departure) {
-    return fmt::format("First difference: sample {}, {}. {}", departure->sample, samples->name(departure->sample),
-                       departure->message);
-  }
-  std::string text;
-  for (const ModelPair& pair : pairs) {
-    if (pair.must_match) {
-      text += text.empty() ? "" : " ";
-      text += pair.different == 0 ? fmt::format("The {} model equals the {} one, bit for bit, on every sample.",
-                                                title(pair.second), title(pair.first))
-                                  : fmt::format("The {} model differs on {}, but every rewrite keeps its promise.",
-                                                title(pair.second), count_of(pair.different, "sample"));
-    }
-  }
-  return text;
-}
-
-std::string Accuracy::float_remark() const {
-  return models.front().kind == ModelKind::float_reference
-             ? "The float reference runs the quantised weights, dequantised. It is not the trained float model, so it "
-               "leaves out what rounding the weights has cost."
-             : "";
-}
 
 Accuracy measure_accuracy(std::vector<Contender> models, const DataSetFiles& files, const Progress& progress) {
   return Measurer(std::move(models), files, progress).measure();

@@ -8,7 +8,7 @@
 #include "analysis/contender.h"
 #include "analysis/error_totals.h"
 
-// Runs a data set through float, quantised and compiled models. docs/compare.md gives the method.
+// Runs a data set through float, quantised and compiled models. docs/accuracy.md gives the method.
 namespace npuscope {
 
 // Two models, by their positions. The first says what is expected.

@@ -10,12 +10,10 @@
 #include "operators/npu/kernel.h"
 #include "operators/tfl/fully_connected.h"
 #include "simulate/module_simulator.h"
+#include "simulate/simulator.h"
 
 namespace npuscope {
 namespace {
-
-using Frame = std::vector<ArrayRef>;
-using Frames = std::vector<Frame>;
 
 constexpr std::size_t cache_line = 32;
 

@@ -159,8 +159,11 @@ std::vector<double> axis_ticks(double low, double high, double count, double lea
     step = rough <= factor * power ? factor * power : step;
   }
   std::vector<double> ticks;
-  for (auto i = static_cast<std::int64_t>(std::ceil(low / step)); static_cast<double>(i) * step <= high; ++i) {
-    ticks.push_back(static_cast<double>(i) * step);
+  // Counted from the first, since far from 0 a step may be too small to add.
+  for (int i = 0; i <= (high - low) / step; ++i) {
+    if (const double tick = (std::ceil(low / step) + i) * step; tick <= high) {
+      ticks.push_back(tick);
+    }
   }
   return ticks;
 }

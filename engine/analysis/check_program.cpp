@@ -53,14 +53,6 @@ class AlignedContents {
   std::map<const Array*, bool> known_;
 };
 
-bool uses_region(const EmbeddedStream& embedded, int region) {
-  return std::ranges::any_of(embedded.stream.jobs, [&](const ethosu::Job& job) {
-    const auto* kernel = std::get_if<ethosu::Kernel>(&job);
-    const auto* dma = std::get_if<ethosu::Dma>(&job);
-    return (kernel != nullptr && kernel->output.region == region) || (dma != nullptr && dma->target_region == region);
-  });
-}
-
 class Checker {
  public:
   Checker(const Program& program, const Board& board, const Progress& progress)
@@ -184,11 +176,11 @@ class Checker {
           fmt::format("it was compiled for {}, and the driver of an {} refuses it", own->name, wanted->name));
     }
     const Tensor& fast = *embedded.operation->input(tfl::ethosu_fast_scratch_input);
-    if (!board_.memory || fast.id == embedded.operation->input(tfl::ethosu_scratch_input)->id) {
+    if (!board_.memory || !embedded.has_fast_scratch()) {
       return;
     }
     const ethosu::MemorySystem& memory = *board_.memory;
-    if (!memory.dedicated_sram() && uses_region(embedded, ethosu::fast_region)) {
+    if (!memory.dedicated_sram() && embedded.writes_to(ethosu::fast_region)) {
       add(embedded.operation, "target",
           fmt::format("it needs a dedicated SRAM, and in {} those bytes are the arena's",
                       printable(memory.memory_mode)));
@@ -261,7 +253,7 @@ class Checker {
         .stream = embedded.stream,
         .constants = embedded.constants->bytes,
         .region_sizes = {std::ssize(embedded.constants->bytes), scratch.type.bytes(), fast.type.bytes()},
-        .fast_is_arena = fast.id == scratch.id};
+        .fast_is_arena = !embedded.has_fast_scratch()};
     if (const auto io = separate_io_.find(operation.id); io != separate_io_.end()) {
       share_separately(io->second, segment);
     } else {

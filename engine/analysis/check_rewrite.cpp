@@ -13,8 +13,6 @@
 namespace npuscope {
 namespace {
 
-constexpr std::int64_t most_combinations = 65536;
-
 // The tensors that `operations` and `results` need from outside, constants aside.
 Tensors free_inputs(const Operations& operations, const Tensors& results) {
   Tensors free;
@@ -177,7 +175,7 @@ std::string inputs_at(const Shape& element, const Shape& shape, const Tensors& i
 
 }  // namespace
 
-RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values, ResultCache* cache) {
+RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values, ResultCache* cache, std::int64_t most_rounds) {
   if (rewrite.before.empty()) {
     return {};  // It only removed what nothing reads.
   }
@@ -204,8 +202,9 @@ RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values, ResultCache* 
   }
   values.merge(*added);
   if (const std::optional<Sweep> sweep = sweep_for(rewrite, inputs); sweep && !check.difference) {
-    check.is_exhaustive = true;
-    for (std::int64_t round = 0; round < sweep->rounds() && !check.difference; ++round) {
+    const std::int64_t stride = divide_up(sweep->rounds(), most_rounds);
+    check.is_exhaustive = stride == 1;
+    for (std::int64_t round = 0; round < sweep->rounds() && !check.difference; round += stride) {
       own = sweep->inputs(round);
       check.is_exhaustive &= compare_sides(rewrite, own, check).has_value();
     }

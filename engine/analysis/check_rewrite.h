@@ -5,6 +5,8 @@
 
 namespace npuscope {
 
+inline constexpr std::int64_t most_combinations = 65536;
+
 struct RewriteCheck {
   bool is_exhaustive = false;  // every possible input was tried
   TensorRef tensor;            // where the two sides differ, if they do
@@ -14,8 +16,10 @@ struct RewriteCheck {
 };
 
 // Runs what a rewrite removed and what it added on the same `values`, and holds them to its promise. Where they are
-// elementwise and their inputs have at most 65,536 combinations, it tries them all.
-// The added operations' inner tensors are put into `values`, for later rewrites of the same pass.
-RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values, ResultCache* cache = nullptr);
+// elementwise and their inputs have at most `most_combinations`, it tries them all; or, if the tensors are so small
+// that this takes more than `most_rounds` runs, about that many of them. The added operations' inner tensors are put
+// into `values`, for later rewrites of the same pass.
+RewriteCheck check_rewrite(const Rewrite& rewrite, Values& values, ResultCache* cache = nullptr,
+                           std::int64_t most_rounds = most_combinations);
 
 }  // namespace npuscope

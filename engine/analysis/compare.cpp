@@ -14,20 +14,6 @@ const Module& module_of(const ComparedFile& file) {
   return file.step.program ? file.step.program->module : file.step.module;
 }
 
-void require_same_interface(const ComparedFile& first, const ComparedFile& second) {
-  const auto check = [&](std::string_view kind, const Tensors& ours, const Tensors& theirs, bool may_have_more) {
-    require(may_have_more ? theirs.size() >= ours.size() : theirs.size() == ours.size(), "{}: it has {}, and {} has {}",
-            second.name, count_of(std::ssize(theirs), kind), first.name, ours.size());
-    for (std::size_t i = 0; i < ours.size(); ++i) {
-      require(ours[i]->element() == theirs[i]->element() && ours[i]->size() == theirs[i]->size(),
-              "{}: {} {} is {}, and in {} it is {}", second.name, kind, i, type_text(theirs[i]->type), first.name,
-              type_text(ours[i]->type));
-    }
-  };
-  check("input", module_of(first).main().inputs, module_of(second).main().inputs, false);
-  check("output", module_of(first).main().outputs, module_of(second).main().outputs, true);
-}
-
 // Stand-in values are good only for an operator that both files leave to the CPU.
 void require_same_unknowns(const ComparedFile& file, const Dataflow& own, const Dataflow& other) {
   std::multiset<std::string> theirs;
@@ -212,9 +198,25 @@ void find_layers(const TracedGraph& reference, const TracedGraph& other, const M
 
 }  // namespace
 
+void require_same_interface(const ComparedFile& first, const ComparedFile& second,
+                            const std::function<bool(const Tensor&, const Tensor&)>& have_like_elements) {
+  const auto check = [&](std::string_view kind, const Tensors& ours, const Tensors& theirs, bool may_have_more) {
+    require(may_have_more ? theirs.size() >= ours.size() : theirs.size() == ours.size(), "{}: it has {}, and {} has {}",
+            second.name, count_of(std::ssize(theirs), kind), first.name, ours.size());
+    for (std::size_t i = 0; i < ours.size(); ++i) {
+      require(ours[i]->size() == theirs[i]->size() && have_like_elements(*ours[i], *theirs[i]),
+              "{}: {} {} is {}, and in {} it is {}", second.name, kind, i, type_text(theirs[i]->type), first.name,
+              type_text(ours[i]->type));
+    }
+  };
+  check("input", module_of(first).main().inputs, module_of(second).main().inputs, false);
+  check("output", module_of(first).main().outputs, module_of(second).main().outputs, true);
+}
+
 Comparison compare_files(const ComparedFile& first, const ComparedFile& second,
                          const std::vector<std::vector<ArrayRef>>& frames, const Progress& progress) {
-  require_same_interface(first, second);
+  require_same_interface(first, second,
+                         [](const Tensor& ours, const Tensor& theirs) { return ours.element() == theirs.element(); });
   const auto recovered = [](const ComparedFile& file) {
     return at(file.name, [&] { return recover_dataflow(module_of(file)); });
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -64,8 +65,11 @@ struct Comparison {
   [[nodiscard]] bool agrees() const { return !fault && outputs.empty() && layers.empty(); }
 };
 
-// `frames` are the inputs of successive inferences. Throws unless the second file has the inputs and outputs of the
-// first; it may have further outputs.
+// Throws unless the second file has the inputs and outputs of the first; it may have further outputs.
+void require_same_interface(const ComparedFile& first, const ComparedFile& second,
+                            const std::function<bool(const Tensor&, const Tensor&)>& have_like_elements);
+
+// `frames` are the inputs of successive inferences. The files need the same interface, with equal element types.
 Comparison compare_files(const ComparedFile& first, const ComparedFile& second,
                          const std::vector<std::vector<ArrayRef>>& frames, const Progress& progress = {});
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/operator_family.h"
+#include "analysis/tensor_values.h"
 
 namespace npuscope {
 namespace {
@@ -15,8 +16,7 @@ bool is_large_constant(const TensorRef& tensor) { return tensor && tensor->const
 
 }  // namespace
 
-std::optional<ConstantHistogram> constant_histogram(std::string name, const Array& values, std::size_t most_bins) {
-  const bool is_whole = is_integer(values.type);
+std::optional<ConstantHistogram> constant_histogram(std::string name, const Array& values, int most_bins) {
   if (!is_numeric(values.type) || std::ssize(values.bytes) != values.size() * size_of(values.type)) {
     return std::nullopt;
   }
@@ -25,23 +25,16 @@ std::optional<ConstantHistogram> constant_histogram(std::string name, const Arra
   if (numbers.empty()) {
     return std::nullopt;
   }
-  const auto [low, high] = std::ranges::minmax(numbers);
-  ConstantHistogram histogram{.name = std::move(name), .low = low, .high = high, .is_integer = is_whole};
-  std::size_t bins = 1;
-  if (is_whole) {
-    histogram.bin_width = std::ceil((high - low + 1) / static_cast<double>(most_bins));
-    bins = static_cast<std::size_t>((high - low) / histogram.bin_width) + 1;
-  } else if (high > low) {
-    histogram.bin_width = (high - low) / static_cast<double>(most_bins);
-    bins = most_bins;
-  }
-  histogram.counts.resize(bins);
-  for (const double number : numbers) {
-    ++histogram.counts[std::min(static_cast<std::size_t>((number - low) / histogram.bin_width), bins - 1)];
-  }
-  histogram.total = std::ssize(numbers);
-  histogram.zeros = std::ranges::count(numbers, 0.0);
-  return histogram;
+  const Series series = Series::of(std::move(numbers));
+  Histogram bins = histogram_of(series, most_bins);
+  return ConstantHistogram{.name = std::move(name),
+                           .low = series.lowest,
+                           .high = series.highest,
+                           .bin_width = bins.width,
+                           .is_integer = is_integer(values.type),
+                           .counts = std::move(bins.counts),
+                           .total = std::ssize(series.values),
+                           .zeros = std::ssize(series.values) - series.non_zero};
 }
 
 std::vector<ConstantHistogram> constant_histograms(const Operation& operation) {

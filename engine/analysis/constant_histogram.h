@@ -21,7 +21,7 @@ struct ConstantHistogram {
 };
 
 // Empty if it has no numbers that can be read.
-std::optional<ConstantHistogram> constant_histogram(std::string name, const Array& values, std::size_t most_bins = 64);
+std::optional<ConstantHistogram> constant_histogram(std::string name, const Array& values, int most_bins = 64);
 
 // One for each constant input of more than a few values, the largest first. Names are printable.
 std::vector<ConstantHistogram> constant_histograms(const Operation& operation);

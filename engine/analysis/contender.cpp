@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "analysis/placement.h"
 #include "analysis/real_values.h"
 #include "analysis/runnable.h"
 #include "base/error.h"
@@ -32,15 +33,7 @@ std::string_view name_of(ModelKind kind) {
 Contender Contender::of(std::string name, const Step& step) {
   Contender model{ModelKind::compiled, std::move(name), step};
   if (!step.program) {
-    const Operations& operations = model.graph().operations;
-    const auto computes_with = [&](const auto& is_wanted) {
-      return std::ranges::any_of(operations, [&](const OperationRef& operation) {
-        return std::ranges::any_of(operation->outputs, is_wanted, &Tensor::element);
-      });
-    };
-    const bool is_float = computes_with([](DataType type) { return type == DataType::f32; }) &&
-                          !computes_with([](DataType type) { return is_quantized(type); });
-    model.kind = is_float ? ModelKind::trained_float : ModelKind::quantised;
+    model.kind = is_float_model(model.graph()) ? ModelKind::trained_float : ModelKind::quantised;
   }
   return model;
 }
@@ -94,8 +87,8 @@ Array converted(const Array& values, const Tensor& from, const Tensor& to) {
   return with_type_of(to, Array::of(DataType::f32, values.shape, real_values(values, from.type)), note);
 }
 
-InputFrames frames_for(const DataSet& samples, const std::vector<SampleInput>& sample, const Tensors& inputs) {
-  InputFrames frames;
+Frames frames_for(const DataSet& samples, const std::vector<SampleInput>& sample, const Tensors& inputs) {
+  Frames frames;
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const Tensor& read_for = *samples.inputs()[i];
     const Tensor& input = *inputs.at(i);

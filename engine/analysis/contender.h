@@ -58,6 +58,6 @@ class ContenderRunner {
 Array converted(const Array& values, const Tensor& from, const Tensor& to);
 
 // A sample that was read for the inputs of `samples`, as frames for a model that has `inputs`.
-InputFrames frames_for(const DataSet& samples, const std::vector<SampleInput>& sample, const Tensors& inputs);
+Frames frames_for(const DataSet& samples, const std::vector<SampleInput>& sample, const Tensors& inputs);
 
 }  // namespace npuscope

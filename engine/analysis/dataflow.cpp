@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/last_writers.h"
+#include "analysis/layer_drafts.h"
 #include "analysis/stripes.h"
 #include "base/error.h"
 #include "base/limits.h"
@@ -15,7 +16,6 @@
 #include "ethosu/payload.h"
 #include "kernels/extent_shape.h"
 #include "operators/tfl/opaque.h"
-#include "simulate/separate_io.h"
 
 namespace npuscope {
 namespace {
@@ -25,8 +25,6 @@ using ethosu::Kernel;
 using ethosu::MapUse;
 using ethosu::shram_region;
 
-constexpr std::int64_t most_elements = std::int64_t{1} << 26;
-constexpr std::size_t most_siblings = 8;
 constexpr std::size_t first_operand = tfl::ethosu_fast_scratch_input + 1;
 
 // What one kernel, transfer or file's tensor left in memory.
@@ -42,24 +40,6 @@ struct History {
   LastWriters arena{0};
   std::vector<Write> writes;
   std::map<int, TensorRef> tensors;
-};
-
-// What a kernel finds at its addresses.
-struct Reads {
-  std::vector<std::set<int>> operands;
-  std::size_t input_time = 0;
-  Piece piece;
-  std::optional<ByteRange> table;
-  std::vector<std::size_t> transfers;
-};
-
-// A layer that may still grow.
-struct Draft {
-  Layer layer;
-  std::vector<std::set<int>> operands;
-  std::size_t stripe = 0;      // the piece that starts its last stripe
-  std::size_t input_time = 0;  // of the newest input that this stripe reads
-  TensorRef output;            // the file's tensor, if the layer writes one
 };
 
 std::string description_of(const Kernel& kernel) {
@@ -91,11 +71,15 @@ class StreamReader {
         index_(flow.job_layers.size()),
         operation_(*flow.streams[index_].operation),
         stream_(flow.streams[index_].stream),
-        first_tensor_(first_tensor),
+
         owners_(stream_.jobs.size()),
         room_(room()),
-        memories_(ethosu::region_count, LastWriters(room_)) {
+        drafts_(stream_, first_tensor) {
     history_.arena.grow_to(room_);
+    memories_.reserve(ethosu::region_count + 1);
+    for (int region = 0; region < ethosu::region_count; ++region) {
+      memories_.emplace_back(room_);
+    }
     memories_.emplace_back(std::int64_t{stream_.accelerator->banks} * ethosu::bank_bytes);
     for (const TensorRef& variable : variables) {
       add_input(variable, ethosu::arena_region);
@@ -117,8 +101,8 @@ class StreamReader {
     for (const TensorRef& output : operation_.outputs) {
       add_output(output);
     }
-    if (drafts_.empty()) {
-      drafts_.emplace_back();
+    if (drafts_.size() == 0) {
+      drafts_.add_without_kernels({});
     }
     share_out_jobs();
     for (std::size_t draft = 0; draft < drafts_.size(); ++draft) {
@@ -128,13 +112,10 @@ class StreamReader {
     for (Write& write : std::span(history_.writes).subspan(first_write_)) {
       write = {.tensors = std::move(write.tensors)};
     }
-    return tensor_of(drafts_.size());
+    return drafts_.tensor_of(drafts_.size());
   }
 
  private:
-  [[nodiscard]] int tensor_of(std::size_t draft) const { return first_tensor_ + static_cast<int>(draft); }
-  [[nodiscard]] const Kernel& kernel_of(const Piece& piece) const { return std::get<Kernel>(stream_.jobs[piece.job]); }
-
   [[nodiscard]] ByteRange range_of(const Tensor& tensor) const {
     const auto offset = offsets_.find(tensor.id);
     return {offset == offsets_.end() ? 0 : offset->second, tensor.type.bytes()};
@@ -152,8 +133,7 @@ class StreamReader {
   }
 
   LastWriters& memory(int region) {
-    const bool has_fast =
-        operation_.input(tfl::ethosu_fast_scratch_input) != operation_.input(tfl::ethosu_scratch_input);
+    const bool has_fast = flow_.streams[index_].has_fast_scratch();
     const bool is_arena = region == ethosu::arena_region || (region == ethosu::fast_region && !has_fast);
     return is_arena ? history_.arena : memories_.at(region);
   }
@@ -163,9 +143,9 @@ class StreamReader {
     if (const ethosu::Access hull = hull_of(use); hull.begin < -room_ || hull.end > 2 * room_) {
       return {};
     }
-    require<Unsupported>(use.extent.size() <= most_elements,
+    require<Unsupported>(use.extent.size() <= most_followed_elements,
                          "a feature map has {} elements, and layers are recovered only up to {}", use.extent.size(),
-                         most_elements);
+                         most_followed_elements);
     return element_ranges(use);
   }
 
@@ -230,8 +210,8 @@ class StreamReader {
     record(dma.target_region.value_or(shram_region), std::array{ByteRange{dma.target, dma.length}}, std::move(write));
   }
 
-  Reads reads_of(std::size_t job, const Kernel& kernel) {
-    Reads reads{.piece = {job}};
+  KernelReads reads_of(std::size_t job, const Kernel& kernel) {
+    KernelReads reads{.piece = {job}};
     for (const MapUse& input : inputs_of(kernel)) {
       Write found = gather(input.map.region, ranges_of(input), reads.transfers);
       reads.input_time = reads.operands.empty() ? found.time : reads.input_time;
@@ -250,123 +230,20 @@ class StreamReader {
     return reads;
   }
 
-  // A layer reads only layers that began before it, which keeps the graph in order and free of cycles.
-  [[nodiscard]] bool may_join(std::size_t draft, const Kernel& kernel, const Reads& reads) const {
-    const Draft& open = drafts_[draft];
-    return stripes::alike(kernel_of(open.layer.pieces.front()), kernel) && open.layer.table == reads.table &&
-           open.operands.size() == reads.operands.size() &&
-           std::ranges::all_of(reads.operands, [&](const std::set<int>& tensors) {
-             return tensors.empty() || *tensors.rbegin() < tensor_of(draft);
-           });
-  }
-
-  [[nodiscard]] bool is_striped(int tensor) const {
-    return tensor >= first_tensor_ && drafts_[tensor - first_tensor_].stripe > 0;
-  }
-
-  [[nodiscard]] bool is_next_stripe(std::size_t draft, const Kernel& kernel, const Reads& reads) const {
-    const Draft& open = drafts_[draft];
-    const Piece& above = open.layer.pieces[open.stripe];
-    if (!may_join(draft, kernel, reads) || above.weights != reads.piece.weights || above.scales != reads.piece.scales ||
-        kernel_of(above).extent.depth != kernel.extent.depth) {
-      return false;
-    }
-    // Where a rolling buffer wraps, the rows are no older, and come from the same producer.
-    const std::set<int>& read = reads.operands.front();
-    const bool has_same_producer = !read.empty() && std::ranges::includes(open.operands.front(), read);
-    const bool wraps =
-        reads.input_time > open.input_time ||
-        (reads.input_time == open.input_time && kernel.input.bases[0] < kernel_of(above).input.bases[0] &&
-         std::ranges::all_of(read, [&](int tensor) { return is_striped(tensor); }));
-    return stripes::reads_on(kernel_of(above), kernel) || (has_same_producer && wraps);
-  }
-
-  // Where the address does not tell, because another layer shares the rolling buffer or the rows lie apart. A layer in
-  // a cascade reads newer rows of the same producer, or has been reading on stripe by stripe. Of several that fit, the
-  // one whose turn it is has waited longest.
-  [[nodiscard]] std::optional<std::size_t> cascade_member(const Kernel& kernel, const Reads& reads) const {
-    const auto readers = reads.operands.empty() || reads.operands.front().empty()
-                             ? readers_.end()
-                             : readers_.find(*reads.operands.front().begin());
-    if (readers == readers_.end()) {
-      return std::nullopt;
-    }
-    std::optional<std::size_t> oldest;
-    const auto last_job = [&](std::size_t draft) { return drafts_[draft].layer.pieces.back().job; };
-    for (const std::size_t draft : std::span(readers->second).last(std::min(readers->second.size(), most_siblings))) {
-      const Draft& open = drafts_[draft];
-      const bool has_newer_rows = reads.input_time > last_job(draft) && is_striped(readers->first);
-      const bool wraps_to_start =
-          open.stripe > 0 && kernel.output.bases[0] == kernel_of(open.layer.pieces.front()).output.bases[0];
-      if ((has_newer_rows || wraps_to_start) && is_next_stripe(draft, kernel, reads) &&
-          (!oldest || last_job(draft) < last_job(*oldest))) {
-        oldest = draft;
-      }
-    }
-    return oldest;
-  }
-
-  // The layer that the kernel belongs to, which may be new. Sets the piece's place in it.
-  std::size_t place(const Kernel& kernel, Reads& reads) {
-    const auto start_stripe = [&](std::size_t draft) {
-      Draft& open = drafts_[draft];
-      reads.piece.row = open.layer.extent.height;
-      open.stripe = open.layer.pieces.size();
-      open.input_time = reads.input_time;
-      by_address_below_[{kernel.output.region, stripes::address_below(kernel)}] = draft;
-      return draft;
-    };
-    if (latest_ && may_join(*latest_, kernel, reads)) {
-      const Piece& previous = drafts_[*latest_].layer.pieces.back();
-      if (stripes::continues_channels(kernel_of(previous), kernel) && previous.scales != reads.piece.scales) {
-        reads.piece.row = previous.row;
-        reads.piece.channel = previous.channel + kernel_of(previous).extent.depth;
-        return *latest_;
-      }
-      if (stripes::continues_transposing(kernel_of(previous), kernel)) {
-        return start_stripe(*latest_);
-      }
-    }
-    const std::pair start{kernel.output.region, kernel.output.bases[0]};
-    for (const auto* addresses : {&by_address_below_, &by_first_address_}) {
-      if (const auto found = addresses->find(start);
-          found != addresses->end() && is_next_stripe(found->second, kernel, reads)) {
-        return start_stripe(found->second);
-      }
-    }
-    if (const std::optional<std::size_t> draft = cascade_member(kernel, reads)) {
-      return start_stripe(*draft);
-    }
-    by_first_address_[start] = drafts_.size();
-    for (const int tensor : reads.operands.empty() ? std::set<int>() : reads.operands.front()) {
-      readers_[tensor].push_back(drafts_.size());
-    }
-    drafts_.push_back(
-        {.layer = {.extent = {0, kernel.extent.width, 0}, .table = reads.table}, .operands = reads.operands});
-    return start_stripe(drafts_.size() - 1);
-  }
-
   void add_kernel(std::size_t job, const Kernel& kernel) {
-    Reads reads = reads_of(job, kernel);
-    const std::size_t index = place(kernel, reads);
-    latest_ = index;
-    Draft& draft = drafts_[index];
-    draft.layer.pieces.push_back(reads.piece);
-    kernels::Extent& extent = draft.layer.extent;
-    extent.height = std::max(extent.height, reads.piece.row + kernel.extent.height);
-    extent.depth = std::max(extent.depth, reads.piece.channel + kernel.extent.depth);
-    for (std::size_t i = 0; i < reads.operands.size(); ++i) {
-      draft.operands[i].merge(reads.operands[i]);
-    }
+    KernelReads reads = reads_of(job, kernel);
+    const std::size_t index = drafts_.add(kernel, reads);
+
     reads.transfers.push_back(job);
     for (const std::size_t own : reads.transfers) {
       owners_[own] = index;
     }
-    record(kernel.output.region, ranges_of(output_of(kernel)), {.tensors = {tensor_of(index)}, .time = job + 1});
+    record(kernel.output.region, ranges_of(output_of(kernel)),
+           {.tensors = {drafts_.tensor_of(index)}, .time = job + 1});
   }
 
-  [[nodiscard]] bool writes_exactly(const Draft& draft, const Tensor& output) const {
-    const Kernel& kernel = kernel_of(draft.layer.pieces.front());
+  [[nodiscard]] bool writes_exactly(const LayerDraft& draft, const Tensor& output) const {
+    const Kernel& kernel = drafts_.kernel_of(draft.layer.pieces.front());
     return !draft.output && draft.layer.extent.size() == output.size() &&
            size_of(kernel.arithmetic.output_type) == size_of(output.element()) &&
            kernel.output.bases[0] == range_of(output).address &&
@@ -377,8 +254,8 @@ class StreamReader {
     std::vector<std::size_t> transfers;
     const int region = stream_.separate_io_regions ? ethosu::output_region : ethosu::arena_region;
     const std::set<int> writers = gather(region, std::array{range_of(*output)}, transfers).tensors;
-    if (writers.size() == 1 && *writers.begin() >= first_tensor_ && transfers.empty()) {
-      if (Draft& draft = drafts_[*writers.begin() - first_tensor_]; writes_exactly(draft, *output)) {
+    if (writers.size() == 1 && *writers.begin() >= drafts_.tensor_of(0) && transfers.empty()) {
+      if (LayerDraft& draft = drafts_[*writers.begin() - drafts_.tensor_of(0)]; writes_exactly(draft, *output)) {
         draft.output = output;
         return;
       }
@@ -386,12 +263,12 @@ class StreamReader {
     for (const std::size_t transfer : transfers) {
       owners_[transfer] = drafts_.size();
     }
-    drafts_.push_back({.operands = {writers}, .output = output});
+    drafts_.add_without_kernels({.operands = {writers}, .output = output});
   }
 
   // A wait, or a transfer that nothing reads, goes with the next kernel.
   void share_out_jobs() {
-    std::size_t next = latest_.value_or(drafts_.size() - 1);
+    std::size_t next = drafts_.latest().value_or(drafts_.size() - 1);
     for (std::size_t job = owners_.size(); job-- > 0;) {
       next = std::holds_alternative<Kernel>(stream_.jobs[job]) ? owners_[job].value_or(next) : next;
       owners_[job] = owners_[job].value_or(next);
@@ -405,18 +282,19 @@ class StreamReader {
   }
 
   void publish(std::size_t index) {
-    Draft& draft = drafts_[index];
+    LayerDraft& draft = drafts_[index];
     Layer& layer = draft.layer;
     layer.stream = index_;
     RecoveredOperator definition{"OUTPUT"};
     TensorRef output = draft.output;
     if (!layer.pieces.empty()) {
-      const Kernel& kernel = kernel_of(layer.pieces.front());
+      const Kernel& kernel = drafts_.kernel_of(layer.pieces.front());
       definition = {description_of(kernel), kernel};
       const Shape shape = shape_of(layer.extent);
-      output = output ? output : share(Tensor{.id = tensor_of(index), .type = {kernel.arithmetic.output_type, shape}});
+      output = output ? output
+                      : share(Tensor{.id = drafts_.tensor_of(index), .type = {kernel.arithmetic.output_type, shape}});
     }
-    history_.tensors[tensor_of(index)] = output;
+    history_.tensors[drafts_.tensor_of(index)] = output;
 
     Operation operation{.op = std::move(definition),
                         .outputs = output ? Tensors{output} : Tensors(),
@@ -439,27 +317,12 @@ class StreamReader {
   std::size_t index_;
   const Operation& operation_;
   const ethosu::Stream& stream_;
-  int first_tensor_;  // the id of the first draft's result; the file's own tensors have lower ones
   std::vector<std::optional<std::size_t>> owners_;  // for each job, its draft
   std::int64_t room_;
   std::vector<LastWriters> memories_;  // the regions but for the arena, then SHRAM
   std::size_t first_write_ = history_.writes.size();
-  std::vector<Draft> drafts_;
-  std::optional<std::size_t> latest_;  // the draft of the last kernel
-  // Drafts by the region and address at which their next stripe may start.
-  std::map<std::pair<int, std::int64_t>, std::size_t> by_address_below_;
-  std::map<std::pair<int, std::int64_t>, std::size_t> by_first_address_;
-  std::map<int, std::vector<std::size_t>> readers_;  // the drafts whose first operand has each tensor
+  LayerDrafts drafts_;
 };
-
-// Where it is not, the stream cannot be executed, but its commands are still worth reading.
-std::map<int, SeparateIo> separate_io_where_known(const Module& module) {
-  try {
-    return separate_io_of(module);
-  } catch (const Unsupported&) {
-    return {};
-  }
-}
 
 void add_cpu_layer(Operation operation, Dataflow& flow) {
   operation.origins = {operation.id};

@@ -6,7 +6,7 @@
 
 #include "analysis/streams.h"
 
-// The graph of a compiled file, recovered from its addresses alone. docs/compare.md gives the method.
+// The graph of a compiled file, recovered from its addresses alone. docs/compiled-files.md gives the method.
 namespace npuscope {
 
 // One kernel of a layer: a stripe of its rows, or a slice of a stripe's channels.

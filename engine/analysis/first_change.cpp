@@ -1,18 +1,15 @@
 #include "analysis/first_change.h"
 
-#include "simulate/simulator.h"
+#include "analysis/step_values.h"
 
 namespace npuscope {
 namespace {
 
-Inference last_inference(const Step& step, const std::vector<std::vector<ArrayRef>>& frames, const Progress& progress) {
-  const std::unique_ptr<Simulator> simulator = make_simulator(step, UnknownOperators::stand_in);
-  Inference inference;
-  for (const std::vector<ArrayRef>& frame : frames) {
-    inference = simulator->run(frame, &frame == &frames.back() ? Keep::everything : Keep::outputs, {progress.stop});
-  }
-  return inference;
+Inference inference_at(const Step& step, const Frames& frames, const Progress& progress) {
+  return last_inference(*make_simulator(step, UnknownOperators::stand_in), frames, Keep::everything, {progress.stop});
 }
+
+}  // namespace
 
 std::optional<NumberChange> change_between(const Step& step, const Inference& before, const Inference& after) {
   // A compiled file numbers its tensors afresh.
@@ -33,19 +30,17 @@ std::optional<NumberChange> change_between(const Step& step, const Inference& be
   return std::nullopt;
 }
 
-}  // namespace
-
 std::optional<NumberChange> first_number_change(std::span<const Stage> stages, std::size_t from,
                                                 const std::vector<std::vector<ArrayRef>>& frames,
                                                 const Progress& progress) {
-  Inference before = last_inference(stages[from].step, frames, progress);
+  Inference before = inference_at(stages[from].step, frames, progress);
   for (std::size_t stage = from + 1; stage < stages.size(); ++stage) {
     progress.report(stages[stage].pass, stage, stages.size());
     const Step& step = stages[stage].step;
     if (!step.plan && step.module.main().operations == stages[stage - 1].step.module.main().operations) {
       continue;
     }
-    Inference after = last_inference(step, frames, progress);
+    Inference after = inference_at(step, frames, progress);
     if (std::optional<NumberChange> change = change_between(step, before, after)) {
       change->stage = stage;
       return change;

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "analysis/difference.h"
-#include "base/progress.h"
-#include "plan/step.h"
+#include "simulate/simulator.h"
 
 namespace npuscope {
 
@@ -16,6 +15,9 @@ struct NumberChange {
   TensorRef tensor;
   Difference difference;
 };
+
+// The first tensor of `step` that differs between its inference and that of the step before. The stage is left at 0.
+std::optional<NumberChange> change_between(const Step& step, const Inference& before, const Inference& after);
 
 // The first stage after `from` at which any tensor differs from the stage before, be that within a promise or not.
 std::optional<NumberChange> first_number_change(std::span<const Stage> stages, std::size_t from,

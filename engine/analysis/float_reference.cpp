@@ -251,30 +251,12 @@ Inference FloatReference::run(const std::vector<ArrayRef>& inputs, Keep keep, co
 }
 
 void FloatError::add(const Array& stored, const TensorType& type, const Array& reals) {
-  const std::vector<double> expected = reals.as<double>();
-  const std::vector<double> found = real_values(stored, type);
-  require(expected.size() == found.size(), "{} float values do not suit {}", expected.size(), type_text(type));
-  const std::vector<double> expected_steps = in_stored_units(expected, type);
-  const std::vector<double> found_steps = has_scale(type) ? stored.as<double>() : expected_steps;
-  const auto so_far = [&](double root) { return root * root * static_cast<double>(count); };
-  double squares = so_far(rms);
-  double step_squares = so_far(rms_steps);
-  double signal_squares = so_far(signal_rms);
-  for (std::size_t i = 0; i < found.size(); ++i) {
-    if (const double error = std::abs(found[i] - expected[i]); std::isfinite(error)) {
-      const double steps = std::abs(found_steps[i] - expected_steps[i]);
-      largest = std::max(largest, error);
-      largest_steps = std::max(largest_steps, steps);
-      squares += error * error;
-      step_squares += steps * steps;
-      signal_squares += expected[i] * expected[i];
-      ++count;
-    }
+  const TensorType unscaled{reals.type, reals.shape};
+  real += ErrorSums::between(reals, unscaled, stored, type);
+  if (has_scale(type)) {
+    const Array expected = Array::of(DataType::f64, reals.shape, in_stored_units(reals.as<double>(), type));
+    steps += ErrorSums::between(expected, unscaled, stored, unscaled);
   }
-  const auto root_mean = [&](double sum) { return count == 0 ? 0 : std::sqrt(sum / static_cast<double>(count)); };
-  rms = root_mean(squares);
-  rms_steps = root_mean(step_squares);
-  signal_rms = root_mean(signal_squares);
 }
 
 std::map<int, FloatError> errors_against_float(const Module& source, const std::vector<std::vector<ArrayRef>>& frames,

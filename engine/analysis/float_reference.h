@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/error_totals.h"
 #include "simulate/simulator.h"
 
 // What a quantised model would compute if nothing between its operators were rounded. The weights stay as they were
@@ -38,12 +39,8 @@ class FloatReference {
 
 // How far a tensor is from its float values, over the elements that are finite in both.
 struct FloatError {
-  double largest_steps = 0;  // both 0 for a tensor with no scale
-  double rms_steps = 0;
-  double largest = 0;  // in real units
-  double rms = 0;
-  double signal_rms = 0;  // of the float values
-  std::int64_t count = 0;
+  ErrorSums real;
+  ErrorSums steps;  // empty for a tensor with no scale
 
   // Takes in one more frame. `type` is that of `stored`, and `reals` has as many elements.
   void add(const Array& stored, const TensorType& type, const Array& reals);

@@ -1,8 +1,7 @@
 #include "analysis/folds.h"
 
-#include <unordered_map>
-
 #include "analysis/roles.h"
+#include "analysis/sources.h"
 
 namespace npuscope {
 
@@ -20,16 +19,13 @@ std::vector<Fold> folds_of(const Graph& graph, const std::function<OperationRef(
 }
 
 std::vector<Fold> folds_of(const Graph& graph, const Graph& imported) {
-  std::unordered_map<int, OperationRef> by_id;
-  for (const OperationRef& operation : imported.operations) {
-    by_id[operation->id] = operation;
-  }
+  const Sources sources(imported);
   return folds_of(graph, [&](const Operation& operation) {
     // A reshape or a pad that was merged in does not name the work.
     OperationRef source;
-    for (const int origin : operation.origins) {
-      if (const auto found = by_id.find(origin); found != by_id.end() && (!source || only_moves(role_of(*source)))) {
-        source = found->second;
+    for (const OperationRef& candidate : sources.of(operation)) {
+      if (!source || only_moves(role_of(*source))) {
+        source = candidate;
       }
     }
     return source;

@@ -53,18 +53,9 @@ std::vector<LayerCost> summed(const Timeline& timeline,
 }  // namespace
 
 std::vector<LayerCost> layer_costs(const Timeline& timeline, const Graph& imported) {
-  std::map<int, OperationRef> by_id;
-  for (const OperationRef& operation : imported.operations) {
-    by_id[operation->id] = operation;
-  }
+  const Sources sources(imported);
   return summed(timeline, [&](const TimelineEntry& entry) {
-    Operations sources;
-    for (const int origin : entry.operation ? entry.operation->origins : std::vector<int>()) {
-      if (const auto found = by_id.find(origin); found != by_id.end()) {
-        sources.push_back(found->second);
-      }
-    }
-    return layer_named(std::move(sources), entry.title);
+    return layer_named(entry.operation ? sources.of(*entry.operation) : Operations(), entry.title);
   });
 }
 

@@ -1,11 +1,7 @@
 #include "analysis/layer_labels.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <set>
-
-#include "base/text.h"
 
 namespace npuscope {
 namespace {
@@ -113,14 +109,6 @@ std::vector<LayerLabel> label_layers(const TracedGraph& reference, const TracedG
     }
   }
   return labels;
-}
-
-std::string title_of(const Operations& operations) {
-  std::string title;
-  for (const OperationRef& operation : operations) {
-    title += fmt::format("{}#{} {}", title.empty() ? "" : " + ", operation->id, printable(operation->op.title()));
-  }
-  return title;
 }
 
 }  // namespace npuscope

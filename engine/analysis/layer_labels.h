@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "analysis/matching.h"
+#include "analysis/sources.h"
 
 namespace npuscope {
 
@@ -16,8 +16,5 @@ struct LayerLabel {
 
 // One for each operation of `other`.
 std::vector<LayerLabel> label_layers(const TracedGraph& reference, const TracedGraph& other, const Matching& matching);
-
-// "#3 tfl.conv_2d + #4 tfl.logistic"
-std::string title_of(const Operations& operations);
 
 }  // namespace npuscope

@@ -1,11 +1,19 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
-#include "analysis/provenance.h"
+#include "plan/step.h"
 
 // Follows one operation through every pass that replaced it. All relatives are operations of some stage's graph.
 namespace npuscope {
+
+// The other side of a rewrite.
+struct Relatives {
+  std::size_t stage = 0;  // of the pass that made the rewrite
+  Operations operations;
+  Promise promise;
+};
 
 // What it was made from, what those were made from, and so on back to the import: the latest pass first.
 std::vector<Relatives> ancestors(std::span<const Stage> stages, const Operation& operation);

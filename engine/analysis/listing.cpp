@@ -43,7 +43,9 @@ std::string task_text(const Task& task) {
   return text;
 }
 
-std::string plan_text(const Plan& plan) {
+}  // namespace
+
+std::string listing_of(const Plan& plan) {
   std::string text = fmt::format("\n# plan for {}\n", plan.accelerator->name);
   for (std::size_t i = 0; i < plan.buffers.size(); ++i) {
     const Buffer& buffer = plan.buffers[i];
@@ -77,15 +79,11 @@ std::string plan_text(const Plan& plan) {
   return text;
 }
 
-}  // namespace
-
-std::string listing_of(const Plan& plan) { return plan_text(plan); }
-
 std::string listing_of(const Step& step) {
   if (step.program) {
     return text::print(step.program->module);
   }
-  return text::print(step.module) + (step.plan ? plan_text(*step.plan) : "");
+  return text::print(step.module) + (step.plan ? listing_of(*step.plan) : "");
 }
 
 }  // namespace npuscope

@@ -5,7 +5,7 @@
 
 #include "analysis/traced_graph.h"
 
-// Finds the tensors of a reference among those of another graph, by value. docs/compare.md gives the method.
+// Finds the tensors of a reference among those of another graph, by value. docs/compiled-files.md gives the method.
 namespace npuscope {
 
 // How a tensor of the reference stands to its partners.

@@ -26,12 +26,8 @@ using Kind = MemoryBlock::Kind;
 // For a block, the earlier ones whose bytes it writes over.
 using Overwrites = std::map<std::size_t, std::set<std::size_t>>;
 
-constexpr std::int64_t alignment = 16;
-// Only a damaged stream has a larger feature map, and its elements are not followed.
-constexpr std::int64_t most_elements = std::int64_t{1} << 26;
-
 std::vector<ByteRange> ranges_of(const MapUse& use) {
-  return use.extent.size() <= most_elements ? element_ranges(use) : std::vector<ByteRange>();
+  return use.extent.size() <= most_followed_elements ? element_ranges(use) : std::vector<ByteRange>();
 }
 
 std::int64_t union_bytes(const MemoryRegion& region, const std::vector<std::size_t>& blocks, std::int64_t unit) {
@@ -103,7 +99,7 @@ void measure(MemoryRegion& region, std::size_t entries) {
     for (; next < region.blocks.size() && region.blocks[next].first <= entry; ++next) {
       open.push_back(next);
     }
-    region.alive.push_back(union_bytes(region, open, alignment));
+    region.alive.push_back(union_bytes(region, open, MemoryRegion::alignment));
   }
   for (MemoryBlock& block : region.blocks) {
     block.last = std::min(block.last, region.alive.size() - 1);
@@ -114,14 +110,9 @@ void measure(MemoryRegion& region, std::size_t entries) {
 // Follows every read and write, in the order of the file.
 class Tracer {
  public:
-  Tracer(const Module& module, const ProgramMap& map) : module_(module), map_(map) {
+  Tracer(const Module& module, const ProgramMap& map)
+      : module_(module), map_(map), separate_(separate_io_where_known(module)) {
     memory(ethosu::arena_region);
-    try {
-      separate_ = separate_io_of(module);
-    } catch (const Unsupported&) {
-      // The streams' own accesses are still worth showing.
-      separate_.clear();
-    }
     has_plan_ = std::ranges::none_of(map.flow.streams,
                                      [](const EmbeddedStream& stream) { return stream.stream.separate_io_regions; });
     find_sizes();
@@ -179,7 +170,8 @@ class Tracer {
     for (const EmbeddedStream& stream : map_.flow.streams) {
       const TensorRef& scratch = stream.operation->input(tfl::ethosu_scratch_input);
       grow(ethosu::arena_region, scratch->type.bytes());
-      if (const TensorRef& fast = stream.operation->input(tfl::ethosu_fast_scratch_input); fast != scratch) {
+      if (stream.has_fast_scratch()) {
+        const TensorRef& fast = stream.operation->input(tfl::ethosu_fast_scratch_input);
         grow(ethosu::fast_region, fast->type.bytes());
         fast_tensors.insert(fast->id);
       }
@@ -207,8 +199,7 @@ class Tracer {
 
   // Regions 1 and 2 are often one memory.
   [[nodiscard]] int resolved(int region) const {
-    const Operation& operation = *map_.flow.streams[map_.timeline.entries[now_].stream].operation;
-    const bool is_one = operation.input(tfl::ethosu_fast_scratch_input) == operation.input(tfl::ethosu_scratch_input);
+    const bool is_one = !map_.flow.streams[map_.timeline.entries[now_].stream].has_fast_scratch();
     return region == ethosu::fast_region && is_one ? ethosu::arena_region : region;
   }
 
@@ -365,28 +356,6 @@ class Tracer {
   std::size_t now_ = 0;
 };
 
-// Says which element a kernel puts at an address, if any.
-std::optional<std::string> element_at(const ethosu::Kernel& kernel, const CommandRole& role, std::int64_t address) {
-  const MapUse use = output_of(kernel);
-  const std::int64_t size = size_of(use.type);
-  const bool has_bricks = use.map.layout == ethosu::Layout::nhcwb16;
-  const std::int64_t together = has_bricks ? ethosu::brick_depth : use.extent.depth;
-  const std::int64_t stride = has_bricks && use.extent.depth > together ? use.map.stride_c : 0;
-  for (std::int64_t y = 0; y < use.extent.height && use.extent.size() <= most_elements; ++y) {
-    for (std::int64_t x = 0; x < use.extent.width; ++x) {
-      const std::int64_t offset = address - pixel_address(use, y, x);
-      const std::int64_t brick = stride > 0 ? offset / stride : 0;
-      const std::int64_t lane = (offset - brick * stride) / size;
-      if (offset >= 0 && lane < together && brick * together < use.extent.depth) {
-        const std::int64_t channel = brick * together + lane;
-        return fmt::format("{} row {}, column {}{}", channel < use.extent.depth ? "at" : "as padding at", role.row + y,
-                           x, channel < use.extent.depth ? fmt::format(", channel {}", role.channel + channel) : "");
-      }
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 std::string_view name_of(Kind kind) {
@@ -419,41 +388,13 @@ MemoryUse MemoryRegion::use_at(std::size_t entry) const {
   for (const std::size_t block : use.blocks) {
     use.padding += paddings.try_emplace(blocks[block].begin, blocks[block].padding).second ? blocks[block].padding : 0;
   }
-  use.bytes = union_bytes(*this, use.blocks, alignment);
+  use.bytes = union_bytes(*this, use.blocks, MemoryRegion::alignment);
   use.alignment = use.bytes - union_bytes(*this, use.blocks, 1);
   return use;
 }
 
 std::vector<MemoryRegion> memory_regions(const Module& module, const ProgramMap& map, const Progress& progress) {
   return Tracer(module, map).trace(progress);
-}
-
-LastWrite last_write(const ProgramMap& map, const MemoryRegion& region, std::int64_t address, std::size_t entry) {
-  if (address < 0 || address >= round_up(region.size, alignment)) {
-    return {.text = fmt::format("{:#x} is outside the {}, which has {} bytes.", address, region.name(), region.size)};
-  }
-  for (std::size_t i = region.writes.size(); i-- > 0;) {
-    const MemoryWrite& write = region.writes[i];
-    if (write.entry.value_or(0) > entry || address < write.begin || address >= write.end) {
-      continue;
-    }
-    const MemoryBlock& block = region.blocks[write.block];
-    const std::string_view stale = block.last < entry ? " It is no longer needed." : "";
-    if (!write.entry) {
-      return {write, fmt::format("{:#x} holds byte {} of the {} {}, which no command has overwritten.{}", address,
-                                 address - write.begin, name_of(block.kind == Kind::state ? Kind::state : Kind::input),
-                                 block.name, stale)};
-    }
-    const std::optional<ethosu::Job>& job = map.timeline.entries[*write.entry].job;
-    const auto* kernel = job ? std::get_if<ethosu::Kernel>(&*job) : nullptr;
-    const CommandRole& role = map.roles[*write.entry];
-    if (const std::optional<std::string> place =
-            kernel != nullptr ? element_at(*kernel, role, address) : fmt::format("as byte {}", address - write.begin)) {
-      return {write, fmt::format("{:#x} was last written by {}, {} of {}.{}", address, map.command_text(*write.entry),
-                                 *place, role.name, stale)};
-    }
-  }
-  return {.text = fmt::format("Nothing has written {:#x} by the end of command {}.", address, entry)};
 }
 
 }  // namespace npuscope

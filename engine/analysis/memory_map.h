@@ -48,6 +48,8 @@ struct MemoryUse {
 };
 
 struct MemoryRegion {
+  static constexpr std::int64_t alignment = 16;
+
   int number = 0;
   std::int64_t size = 0;  // what the file asks for
   std::vector<MemoryBlock> blocks;
@@ -61,13 +63,5 @@ struct MemoryRegion {
 
 // `map` is complete but for its regions. Tensors that the file leaves to the runtime have no address, and no block.
 std::vector<MemoryRegion> memory_regions(const Module& module, const ProgramMap& map, const Progress& progress = {});
-
-struct LastWrite {
-  std::optional<MemoryWrite> write;
-  std::string text;
-};
-
-// Who had last written a byte once `entry` was done.
-LastWrite last_write(const ProgramMap& map, const MemoryRegion& region, std::int64_t address, std::size_t entry);
 
 }  // namespace npuscope

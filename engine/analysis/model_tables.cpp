@@ -17,11 +17,6 @@
 namespace npuscope {
 namespace {
 
-std::string name_of_layer(const OperationRef& source) {
-  const bool is_named = !source->outputs.empty() && !source->output()->name.empty();
-  return title_of({source}) + (is_named ? " " + source->output()->label() : "");
-}
-
 double largest_error_with_rounding(const TableCurve& curve) {
   double largest = 0;
   // The ends of each input's interval; fmax passes over what lies outside the function's domain.
@@ -38,7 +33,7 @@ double largest_error_with_rounding(const TableCurve& curve) {
 
 ModelTable measured(const OperationRef& use, const OperationRef& source, std::string layer, TableCurve curve) {
   ModelTable table{{use}, source, std::move(layer), std::move(curve)};
-  table.error = table_error(use, table.curve);
+  table.error = table_error(table.curve);
   if (table.error) {
     const bool is_inner =
         table.curve.output_type == DataType::i32 && source && source->op.as<tfl::Softmax>() != nullptr;
@@ -85,19 +80,18 @@ bool add_use(std::vector<ModelTable>& tables, const OperationRef& use, const Ope
 }
 
 // A fused kernel has several origins, and its table comes last.
-OperationRef source_of(const Operation& kernel, const Graph& imported) {
+OperationRef source_of(const Operation& kernel, const Sources& sources) {
   OperationRef source;
-  for (const int origin : kernel.origins) {
-    const auto found = std::ranges::find(imported.operations, origin, &Operation::id);
-    if (found != imported.operations.end() && (!source || role_of(**found) != Role::reshape)) {
-      source = *found;
+  for (const OperationRef& candidate : sources.of(kernel)) {
+    if (!source || role_of(*candidate) != Role::reshape) {
+      source = candidate;
     }
   }
   return source;
 }
 
 // Names the table that `table` has swallowed, whose own coarseness is usually the cause of its error.
-void add_inner(std::span<const Stage> stages, ModelTable& table) {
+void add_inner(std::span<const Stage> stages, const Sources& sources, ModelTable& table) {
   const auto stage = std::ranges::find(stages, "collapse-tables", &Stage::pass);
   for (const Rewrite& rewrite : stage == stages.end() ? std::span<const Rewrite>() : stage->record.rewrites) {
     const std::vector<int>& origins = table.uses.front()->origins;
@@ -111,7 +105,7 @@ void add_inner(std::span<const Stage> stages, ModelTable& table) {
     if (curve && curve->is_known() && whole && whole->outputs == table.curve.outputs) {
       const ModelTable inner = measured(first, nullptr, {}, *curve);
       table.inner = {curve->meaning.function, inner.levels, inner.widest_gap};
-      const OperationRef source = source_of(*first, stages.front().step.module.main());
+      const OperationRef source = source_of(*first, sources);
       if (source && source != table.source) {
         table.layer = title_of({source}) + " + " + table.layer;
       }
@@ -241,17 +235,18 @@ const Module& lowered_module(std::span<const Stage> stages) {
 }
 
 std::vector<ModelTable> model_tables(std::span<const Stage> stages, const Progress& progress) {
+  const Sources sources(stages.front().step.module.main());
   std::vector<ModelTable> tables;
   for (const OperationRef& kernel : lowered_module(stages).main().operations) {
     progress.stop_if_asked();
     if (std::optional<TableCurve> curve = curve_of(*kernel)) {
-      const OperationRef source = source_of(*kernel, stages.front().step.module.main());
+      const OperationRef source = source_of(*kernel, sources);
       if (source && is_whole_of(*source, *kernel)) {
         curve->meaning = meaning_as(*source, curve->output_type).value_or(curve->meaning);
       }
       if (!add_use(tables, kernel, source, *curve)) {
-        tables.push_back(measured(kernel, source, source ? name_of_layer(source) : kernel->label(), std::move(*curve)));
-        add_inner(stages, tables.back());
+        tables.push_back(measured(kernel, source, source ? layer_name({source}) : kernel->label(), std::move(*curve)));
+        add_inner(stages, sources, tables.back());
       }
     }
   }
@@ -281,7 +276,7 @@ std::optional<ModelTable> table_of_layer(const Dataflow& flow, const std::vector
     }
     curve.meaning = meaning_in(*use, labels[layer], curve).value_or(curve.meaning);
     const OperationRef& source = labels[layer].operations.back();
-    return measured(use, source, name_of_layer(source), std::move(curve));
+    return measured(use, source, layer_name({source}), std::move(curve));
   });
 }
 

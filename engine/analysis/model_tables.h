@@ -2,7 +2,7 @@
 
 #include "analysis/dataflow.h"
 #include "analysis/layer_labels.h"
-#include "analysis/table_curve.h"
+#include "analysis/table_error.h"
 #include "plan/step.h"
 
 // All of a model's tables and built-in functions, in terms that let a user compare them.

@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/program_map.h"
+#include "analysis/sources.h"
 #include "base/text.h"
 
 namespace npuscope {
@@ -32,8 +32,8 @@ std::int64_t covered_bytes(std::vector<const Buffer*>& buffers) {
   return bytes;
 }
 
-std::string name_in(const Graph& imported, const Operation& operation) {
-  const Operations sources = sources_in(imported, operation);
+std::string name_in(const Sources& imported, const Operation& operation) {
+  const Operations sources = imported.of(operation);
   if (sources.empty()) {
     return operation.label();
   }
@@ -66,10 +66,6 @@ std::string kind_of(const Buffer& buffer, const OperationRef& writer) {
 }
 
 }  // namespace
-
-int sram_region(const ethosu::MemorySystem& memory) {
-  return memory.dedicated_sram() ? ethosu::fast_region : ethosu::arena_region;
-}
 
 std::vector<std::int64_t> tensor_bytes_by_task(const Plan& plan, int region) {
   std::vector<std::vector<const Buffer*>> births(std::max<std::size_t>(plan.tasks.size(), 1));
@@ -111,10 +107,11 @@ Peak peak_of(const Plan& plan, int region, const Graph& imported) {
       task = buffer.first_task;
     }
   }
+  const Sources sources(imported);
   Peak peak{.during = "the inputs", .bytes = bytes[task]};
   if (task < plan.tasks.size()) {
     peak.operation = plan.tasks[task].operation;
-    peak.during = name_in(imported, *peak.operation);
+    peak.during = name_in(sources, *peak.operation);
   }
   const auto is_alive = [&](const Buffer& buffer) {
     return holds_tensors_in(plan, buffer, region) && buffer.first_task <= task && task <= buffer.last_task;
@@ -123,7 +120,7 @@ Peak peak_of(const Plan& plan, int region, const Graph& imported) {
   for (std::size_t index = 0; index < plan.buffers.size(); ++index) {
     if (const Buffer& buffer = plan.buffers[index]; is_alive(buffer)) {
       const OperationRef& writer = writers[index];
-      AliveBuffer alive{writer ? name_in(imported, *writer) : buffer.owner->label(), kind_of(buffer, writer),
+      AliveBuffer alive{writer ? name_in(sources, *writer) : buffer.owner->label(), kind_of(buffer, writer),
                         buffer.size, 0, writer};
       if (buffer.lead && is_alive(plan.buffers[buffer.lead->input])) {
         std::vector both{&buffer, &plan.buffers[buffer.lead->input]};
@@ -135,14 +132,6 @@ Peak peak_of(const Plan& plan, int region, const Graph& imported) {
   }
   std::ranges::stable_sort(peak.alive, std::greater(), &AliveBuffer::bytes);
   return peak;
-}
-
-Operations sources_in(const Graph& imported, const Operation& operation) {
-  Operations sources;
-  std::ranges::copy_if(imported.operations, std::back_inserter(sources), [&](const OperationRef& source) {
-    return std::ranges::count(operation.origins, source->id) > 0;
-  });
-  return sources;
 }
 
 std::string heaviest_weights_text(const Plan& plan) {

@@ -3,14 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "ethosu/memory_system.h"
 #include "plan/plan.h"
+#include "plan/sram.h"
 
 // What makes a plan as large as it is. The plan is allocated.
 namespace npuscope {
-
-// The dedicated SRAM if there is one, or else the arena.
-int sram_region(const ethosu::MemorySystem& memory);
 
 // For each task, the bytes of `region` that hold tensors. A byte that two buffers share counts once. Weights are left
 // out: they can be read from flash, and only borrow the room that tensors leave.
@@ -39,9 +36,6 @@ struct Peak {
 
 // The task with the most tensor_bytes_by_task(). The names come from `imported`.
 Peak peak_of(const Plan& plan, int region, const Graph& imported);
-
-// The operators of `imported` whose work an operation does.
-Operations sources_in(const Graph& imported, const Operation& operation);
 
 // Names the operator whose compressed weights take the most flash.
 std::string heaviest_weights_text(const Plan& plan);

@@ -10,15 +10,6 @@
 namespace npuscope {
 namespace {
 
-bool is_float_model(const Graph& graph) {
-  const auto writes = [&](const auto& is_type) {
-    return std::ranges::any_of(graph.operations, [&](const OperationRef& operation) {
-      return std::ranges::any_of(operation->outputs, is_type, &Tensor::element);
-    });
-  };
-  return writes([](DataType type) { return type == DataType::f32; }) && !writes(is_quantized);
-}
-
 void add_to_findings(std::vector<Finding>& findings, const Refusal& refusal, const OperationRef& operation) {
   auto finding = std::ranges::find(findings, refusal, &Finding::refusal);
   if (finding == findings.end()) {
@@ -28,6 +19,15 @@ void add_to_findings(std::vector<Finding>& findings, const Refusal& refusal, con
 }
 
 }  // namespace
+
+bool is_float_model(const Graph& graph) {
+  const auto writes = [&](const auto& is_type) {
+    return std::ranges::any_of(graph.operations, [&](const OperationRef& operation) {
+      return std::ranges::any_of(operation->outputs, is_type, &Tensor::element);
+    });
+  };
+  return writes([](DataType type) { return type == DataType::f32; }) && !writes(is_quantized);
+}
 
 std::string Finding::text() const {
   constexpr std::size_t most_listed = 8;

@@ -23,6 +23,9 @@ struct Placement {
   std::vector<Finding> findings;  // repeats are grouped, and a float model has just one
 };
 
+// It computes in float32, and has no quantised result.
+bool is_float_model(const Graph& graph);
+
 // `module` is the step right after placement, whose operations are still the user's.
 Placement placement_of(const Module& module);
 

@@ -22,20 +22,14 @@ void assign_layers(ProgramMap& map) {
 }
 
 void name_roles(std::span<const Stage> stages, const std::vector<LayerLabel>& labels, ProgramMap& map) {
-  std::map<int, OperationRef> imported;
-  for (const OperationRef& operation : stages.front().step.module.main().operations) {
-    imported[operation->id] = operation;
-  }
+  const Sources imported(stages.front().step.module.main());
   const bool is_ours = stages.front().step.program == nullptr;
   for (std::size_t i = 0; i < map.roles.size(); ++i) {
     CommandRole& role = map.roles[i];
-    Operations sources = labels.empty() ? Operations() : labels.at(role.layer).operations;
-    if (const OperationRef& operation = map.timeline.entries[i].operation; is_ours && operation) {
-      for (const int origin : operation->origins) {
-        if (const auto found = imported.find(origin); found != imported.end()) {
-          sources.push_back(found->second);
-        }
-      }
+    const OperationRef& operation = map.timeline.entries[i].operation;
+    Operations sources = is_ours && operation ? imported.of(*operation) : Operations();
+    if (!labels.empty()) {
+      sources = labels.at(role.layer).operations;
     }
     role.name = sources.empty() ? map.flow.label(role.layer) : layer_name(sources);
   }
@@ -108,12 +102,6 @@ void find_cascades(const std::vector<Cascade>& spans, ProgramMap& map) {
 }
 
 }  // namespace
-
-std::string layer_name(const Operations& sources) {
-  const OperationRef last = std::ranges::max(sources, {}, &Operation::id);
-  const bool is_named = !last->outputs.empty() && !last->output()->name.empty();
-  return title_of(sources) + (is_named ? " " + last->output()->label() : "");
-}
 
 std::string ProgramMap::role_text(std::size_t entry) const {
   const CommandRole& role = roles[entry];

@@ -50,7 +50,4 @@ struct ProgramMap {
 ProgramMap map_program(std::span<const Stage> stages, Timeline timeline, const std::vector<LayerLabel>& labels = {},
                        const Progress& progress = {});
 
-// "#3 tfl.conv_2d + #4 tfl.logistic 'gate'"
-std::string layer_name(const Operations& sources);
-
 }  // namespace npuscope

@@ -5,28 +5,12 @@
 namespace npuscope {
 namespace {
 
-bool has_id(const Operations& operations, int id) {
-  return std::ranges::find(operations, id, &Operation::id) != operations.end();
-}
-
 // The last one, since that is where a lowering's result comes out.
 template <class Predicate>
 OperationRef last_where(const Graph& graph, const Predicate& matches) {
   const auto found = std::find_if(graph.operations.rbegin(), graph.operations.rend(),
                                   [&](const OperationRef& other) { return matches(*other); });
   return found == graph.operations.rend() ? nullptr : *found;
-}
-
-std::optional<Relatives> across_rewrite(std::span<const Stage> stages, int id, Operations Rewrite::* own,
-                                        Operations Rewrite::* other) {
-  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
-    for (const Rewrite& rewrite : stages[stage].record.rewrites) {
-      if (has_id(rewrite.*own, id) && !has_id(rewrite.*other, id)) {
-        return Relatives{stage, rewrite.*other, rewrite.promise};
-      }
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -56,14 +40,6 @@ std::optional<std::size_t> stage_holding(std::span<const Stage> stages, const Op
     }
   }
   return std::nullopt;
-}
-
-std::optional<Relatives> came_from(std::span<const Stage> stages, const Operation& operation) {
-  return across_rewrite(stages, operation.id, &Rewrite::added, &Rewrite::removed);
-}
-
-std::optional<Relatives> became(std::span<const Stage> stages, const Operation& operation) {
-  return across_rewrite(stages, operation.id, &Rewrite::removed, &Rewrite::added);
 }
 
 OperationRef find_operation(const Graph& graph, const std::string& name) {

@@ -17,16 +17,6 @@ OperationRef counterpart(const Graph& graph, const Operation& operation);
 std::optional<std::size_t> stage_holding(std::span<const Stage> stages, const OperationRef& operation,
                                          std::size_t near);
 
-// The other side of a rewrite.
-struct Relatives {
-  std::size_t stage = 0;  // of the pass that made the rewrite
-  Operations operations;
-  Promise promise;
-};
-
-std::optional<Relatives> came_from(std::span<const Stage> stages, const Operation& operation);
-std::optional<Relatives> became(std::span<const Stage> stages, const Operation& operation);
-
 // `name` is the name of an operation's result, or "#12" for its id. Null if there is none.
 OperationRef find_operation(const Graph& graph, const std::string& name);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/peak.h"
 #include "analysis/placement.h"
 #include "analysis/resolver.h"
 #include "base/text.h"
@@ -211,8 +212,7 @@ std::string Report::totals() const {
 
 const MemoryRegion* Report::sram() const {
   const std::vector<MemoryRegion>& regions = subject.map->regions;
-  const auto found = std::ranges::find(
-      regions, subject.memory.dedicated_sram() ? ethosu::fast_region : ethosu::arena_region, &MemoryRegion::number);
+  const auto found = std::ranges::find(regions, sram_region(subject.memory), &MemoryRegion::number);
   return found == regions.end() ? nullptr : &*found;
 }
 

@@ -102,7 +102,4 @@ ReportSection change_against(const Report& report, const Report& baseline, const
 
 ReportSection verification_section(const Verification& verification);
 
-// "4096", "0x1000", "384 KiB", "1.5M". K and M count in 1024s, however they are spelt.
-std::optional<std::int64_t> parse_size(std::string_view text);
-
 }  // namespace npuscope

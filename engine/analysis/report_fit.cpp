@@ -1,9 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -167,32 +164,6 @@ Fit fit_of(const Report& report, std::optional<std::int64_t> sram, std::optional
     explain_flash(report, notes);
   }
   return fit;
-}
-
-std::optional<std::int64_t> parse_size(std::string_view text) {
-  std::string word;
-  for (const unsigned char c : text) {
-    if (c != ' ') {
-      word += static_cast<char>(std::tolower(c));
-    }
-  }
-  const char* const end = word.data() + word.size();
-  if (word.starts_with("0x")) {
-    std::int64_t value = 0;
-    const auto [rest, error] = std::from_chars(word.data() + 2, end, value, 16);
-    return error == std::errc() && rest == end && value >= 0 ? std::optional(value) : std::nullopt;
-  }
-  double value = 0;
-  const auto [rest, error] = std::from_chars(word.data(), end, value, std::chars_format::fixed);
-  const std::map<std::string_view, int> shifts{{"", 0},     {"b", 0},  {"k", 10},  {"kb", 10},
-                                               {"kib", 10}, {"m", 20}, {"mb", 20}, {"mib", 20}};
-  const auto shift = shifts.find(std::string_view(rest, end));
-  const bool is_in_range = value >= 0 && value < 0x1p40;
-  if (error != std::errc() || shift == shifts.end() || !is_in_range ||
-      (shift->second == 0 && value != std::floor(value))) {
-    return std::nullopt;
-  }
-  return static_cast<std::int64_t>(std::ldexp(value, shift->second));
 }
 
 }  // namespace npuscope

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "analysis/charts.h"
+#include "base/escaping.h"
 #include "base/text.h"
 
 namespace npuscope {
@@ -26,20 +27,6 @@ td:first-child { white-space: normal; }
 body > svg { width: 100%; font-size: 12px; }
 )";
 
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    switch (c) {
-      case '&': result += "&amp;"; break;
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      case '"': result += "&quot;"; break;
-      default: result += c;
-    }
-  }
-  return result;
-}
-
 std::string_view colour_of(Hue hue) {
   constexpr std::array<std::string_view, 8> colours{"#0072b2", "#56b4e9", "#009e73", "#f0e442",
                                                     "#e69f00", "#d55e00", "#cc79a7", "#b0b0b0"};
@@ -48,11 +35,11 @@ std::string_view colour_of(Hue hue) {
 
 std::string note_html(const Note& note) {
   constexpr std::array<std::string_view, 4> classes{"plain", "good", "warning", "bad"};
-  return fmt::format("<p class=\"{}\">{}</p>\n", classes.at(static_cast<int>(note.tone)), escaped(note.text));
+  return fmt::format("<p class=\"{}\">{}</p>\n", classes.at(static_cast<int>(note.tone)), markup_text(note.text));
 }
 
 std::string section_html(const ReportSection& section) {
-  std::string html = fmt::format("<h2>{}</h2>\n", escaped(section.title));
+  std::string html = fmt::format("<h2>{}</h2>\n", markup_text(section.title));
   for (const Note& note : section.notes) {
     html += note_html(note);
   }
@@ -65,11 +52,11 @@ std::string box_svg(const ChartBox& box, double x, double y, double width, doubl
   const std::string place = fmt::format(R"(x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}")", x, y, width, height);
   std::string svg =
       fmt::format("<rect {} fill=\"{}\"{}><title>{}</title></rect>\n", place, colour_of(box.hue),
-                  std::min(width, height) > 3 ? R"( stroke="#333" stroke-width=".5")" : "", escaped(box.details));
+                  std::min(width, height) > 3 ? R"( stroke="#333" stroke-width=".5")" : "", markup_text(box.details));
   if (width >= least_labelled_width && height >= line_height) {
     // An inner <svg> clips its text.
     svg += fmt::format("<svg {} pointer-events=\"none\"><text x=\"3\" y=\"{:.1f}\" fill=\"{}\">{}</text></svg>\n",
-                       place, height / 2 + 4, box.hue == Hue::blue ? "#fff" : "#000", escaped(box.label));
+                       place, height / 2 + 4, box.hue == Hue::blue ? "#fff" : "#000", markup_text(box.label));
   }
   return svg;
 }
@@ -83,11 +70,12 @@ std::string chart_html(const Chart& chart) {
   const auto x_of = [&](double x) { return left + width * x / chart.width; };
   const auto y_of = [&](double y) { return top + height * (has_lanes ? y / chart.height : 1 - y / chart.height); };
   const auto text = [](double x, double y, std::string_view anchor, std::string_view words) {
-    return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor, escaped(words));
+    return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
+                       markup_text(words));
   };
   std::string html = "<p>";
   for (const auto& [hue, meaning] : chart.legend) {
-    html += fmt::format("<span style=\"color:{}\">■</span> {}   ", colour_of(hue), escaped(meaning));
+    html += fmt::format("<span style=\"color:{}\">■</span> {}   ", colour_of(hue), markup_text(meaning));
   }
   html += fmt::format("</p>\n<svg role=\"img\" viewBox=\"0 0 1000 {}\">\n", top + height + 40);
   html += fmt::format(R"(<rect x="{}" y="{}" width="{}" height="{}" fill="none" stroke="#999"/>)", left, top, width,
@@ -129,7 +117,7 @@ std::string layers_html(const Report& report) {
   for (std::size_t row = 0; row < report.layers.size(); ++row) {
     html += "</tr>\n<tr>";
     for (std::size_t column = 0; column < layer_columns.size(); ++column) {
-      html += fmt::format("<td>{}</td>", escaped(report.cell(row, column)));
+      html += fmt::format("<td>{}</td>", markup_text(report.cell(row, column)));
     }
   }
   return html + "</tr>\n</table>\n";
@@ -142,7 +130,7 @@ std::string report_html(const Report& report, const Fit& fit, const std::vector<
   std::string html = fmt::format(
       "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<title>{0}: npuscope report</title>\n"
       "<style>{1}</style>\n</head>\n<body>\n<h1>{0}</h1>\n",
-      escaped(printable(report.subject.name)), style);
+      markup_text(printable(report.subject.name)), style);
   html += note_html(report.target) + note_html({report.totals()}) + note_html(fit.verdict) +
           note_html({"Times are estimates, and were never checked on hardware."}) + section_html(fit.section);
   for (const std::vector<ReportSection>* sections : {&more, &report.sections}) {

@@ -1,9 +1,9 @@
 #include "analysis/resolver.h"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "operators/tfl/opaque.h"
 
@@ -56,11 +56,11 @@ std::string resolver_spelling(const std::string& builtin) {
   }
   std::string spelling;
   bool starts_word = true;
-  for (const unsigned char letter : builtin) {
-    if (std::isalnum(letter) != 0) {
-      spelling += static_cast<char>(starts_word ? std::toupper(letter) : letter);
+  for (const char letter : builtin) {
+    if (is_letter(letter) || is_digit(letter)) {
+      spelling += starts_word ? upper_case({&letter, 1}).front() : letter;
     }
-    starts_word = std::isalpha(letter) == 0;
+    starts_word = !is_letter(letter);
   }
   return spelling;
 }

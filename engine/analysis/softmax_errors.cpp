@@ -1,13 +1,13 @@
 #include "analysis/softmax_errors.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <numeric>
 
 #include "analysis/table_curve.h"
 #include "base/error.h"
+#include "base/spelling.h"
 #include "operators/npu/kernel.h"
 #include "operators/tosa/binary.h"
 
@@ -92,9 +92,7 @@ Row unrounded(const SoftmaxStage& stage, const std::vector<Row>& operands) {
 }
 
 // The lowering calls them r0, r1 and so on.
-bool is_estimate(const std::string& name) {
-  return name.size() == 2 && name[0] == 'r' && std::isdigit(static_cast<unsigned char>(name[1])) != 0;
-}
+bool is_estimate(const std::string& name) { return name.size() == 2 && name[0] == 'r' && is_digit(name[1]); }
 
 }  // namespace
 

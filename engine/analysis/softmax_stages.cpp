@@ -6,7 +6,6 @@
 #include <set>
 
 #include "analysis/tosa_softmax.h"
-#include "analysis/watch_tensors.h"
 #include "base/error.h"
 #include "operators/npu/kernel.h"
 #include "operators/tfl/softmax.h"
@@ -142,10 +141,6 @@ std::vector<SoftmaxSite> find_softmaxes(std::span<const Stage> stages) {
     }
   }
   return sites;
-}
-
-ArrayRef softmax_input(std::span<const Stage> stages, const SoftmaxSite& site, const std::vector<ArrayRef>& inputs) {
-  return value_in_last_frame(site.module_in(stages), site.source->input(), {inputs});
 }
 
 Tensors open_operands(const SoftmaxSite& site) {

@@ -51,9 +51,6 @@ struct SoftmaxTrace {
   bool has_input_scale = true;
 };
 
-// The softmax's whole input, when the model is given `inputs`.
-ArrayRef softmax_input(std::span<const Stage> stages, const SoftmaxSite& site, const std::vector<ArrayRef>& inputs);
-
 // What would be constants, but are inputs of the model, as in a fragment of MLIR text.
 Tensors open_operands(const SoftmaxSite& site);
 

@@ -14,14 +14,9 @@
 namespace npuscope {
 namespace {
 
-template <class Runner>
-Inference last_inference(Runner&& runner, const Graph& graph, const InputFrames& frames, Keep keep,
-                         const Progress& progress) {
-  require(!frames.empty(), "there are no inputs");
-  for (const std::vector<ArrayRef>& inputs : std::span(frames).first(has_state(graph) ? frames.size() - 1 : 0)) {
-    runner.run(inputs, Keep::outputs, progress);
-  }
-  return runner.run(frames.back(), keep, progress);
+// Without state, the earlier ones change nothing.
+std::span<const std::vector<ArrayRef>> that_matter(const Frames& frames, const Graph& graph) {
+  return has_state(graph) || frames.empty() ? std::span(frames) : std::span(frames).last(1);
 }
 
 TensorRef with_id(const Graph& graph, int id) {
@@ -37,16 +32,17 @@ ArrayRef StepValues::find(const Tensor& tensor) const {
   return found == tensors.end() ? tensor.constant : found->second;
 }
 
-StepValues values_at(const Step& step, const InputFrames& frames, const Progress& progress) {
+StepValues values_at(const Step& step, const Frames& frames, const Progress& progress) {
   const Graph& graph = step.module.main();
   const Module runnable = runnable_part(step.module);
-  StepValues values{last_inference(*make_simulator({runnable}), graph, frames, Keep::everything, progress).tensors};
+  StepValues values{
+      last_inference(*make_simulator({runnable}), that_matter(frames, graph), Keep::everything, progress).tensors};
   if ((!step.plan && !step.program) || runnable.main().operations.size() < graph.operations.size()) {
     return values;
   }
   // A program's file numbers its tensors anew.
-  const Inference real =
-      last_inference(*make_simulator(step), graph, frames, step.program ? Keep::outputs : Keep::everything, progress);
+  const Inference real = last_inference(*make_simulator(step), that_matter(frames, graph),
+                                        step.program ? Keep::outputs : Keep::everything, progress);
   for (const auto& [id, value] : real.tensors) {
     values.tensors[id] = value;
   }
@@ -59,11 +55,10 @@ StepValues values_at(const Step& step, const InputFrames& frames, const Progress
   return values;
 }
 
-StepValues values_at(const Module& compiled, const Dataflow& flow, const InputFrames& frames,
-                     const Progress& progress) {
+StepValues values_at(const Module& compiled, const Dataflow& flow, const Frames& frames, const Progress& progress) {
   const Module runnable = runnable_part(compiled);
   ModuleSimulator simulator(runnable, UnknownOperators::refuse);
-  Inference inference = last_inference(simulator, compiled.main(), frames, Keep::everything, progress);
+  Inference inference = last_inference(simulator, that_matter(frames, compiled.main()), Keep::everything, progress);
   if (inference.outputs.size() != flow.graph.outputs.size()) {
     inference.outputs.clear();
   }
@@ -79,9 +74,9 @@ StepValues values_at(const Module& compiled, const Dataflow& flow, const InputFr
   return values;
 }
 
-StepValues float_values(const Module& source, const InputFrames& frames, const Progress& progress) {
+StepValues float_values(const Module& source, const Frames& frames, const Progress& progress) {
   FloatReference reference(source);
-  StepValues values{last_inference(reference, source.main(), frames, Keep::everything, progress).tensors};
+  StepValues values{last_inference(reference, that_matter(frames, source.main()), Keep::everything, progress).tensors};
   if (const std::vector<std::string>& kept = reference.kept_in_integers(); !kept.empty()) {
     values.remark = fmt::format("The float run kept {} in integers, the first being {}. ",
                                 count_of(std::ssize(kept), "operator"), kept.front());

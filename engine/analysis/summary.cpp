@@ -45,15 +45,6 @@ std::int64_t unplanned_bytes(const Graph& graph, const Module& module) {
   return std::ranges::max(alive);
 }
 
-bool writes_fast_region(const ethosu::Job& job) {
-  constexpr int fast = ethosu::fast_region;
-  if (const auto* kernel = std::get_if<ethosu::Kernel>(&job); kernel != nullptr) {
-    return kernel->output.region == fast;
-  }
-  const auto* dma = std::get_if<ethosu::Dma>(&job);
-  return dma != nullptr && dma->target_region == fast;
-}
-
 }  // namespace
 
 ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& memory) {
@@ -62,7 +53,8 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
   bool needs_fast = false;
   std::set<int> fast_tensors;
   std::optional<std::int64_t> separate_scratch;
-  for (const auto& [operation, stream, bytes] : streams_of(program.module)) {
+  for (const EmbeddedStream& embedded : streams_of(program.module)) {
+    const auto& [operation, stream, constants] = embedded;
     summary.accelerator = stream.accelerator->name;
     ++summary.streams;
     summary.kernels += std::ranges::count_if(
@@ -72,11 +64,11 @@ ProgramSummary summarize(const Program& program, const ethosu::MemorySystem& mem
       separate_scratch = std::max(separate_scratch.value_or(0), operation->input(tfl::ethosu_scratch_input)->size());
     }
 
-    if (const TensorRef& fast = operation->input(tfl::ethosu_fast_scratch_input);
-        fast != operation->input(tfl::ethosu_scratch_input)) {
+    if (embedded.has_fast_scratch()) {
+      const TensorRef& fast = operation->input(tfl::ethosu_fast_scratch_input);
       fast_bytes = std::max(fast_bytes, fast->size());
       fast_tensors.insert(fast->id);
-      needs_fast = needs_fast || std::ranges::any_of(stream.jobs, writes_fast_region);
+      needs_fast = needs_fast || embedded.writes_to(ethosu::fast_region);
     }
   }
   for (const Graph& graph : program.module.graphs) {

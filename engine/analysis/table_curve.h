@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "analysis/table_error.h"
 #include "ethosu/arithmetic.h"
+#include "graph/module.h"
 #include "operators/npu/table.h"
 
 namespace npuscope {
@@ -40,8 +40,5 @@ TableCurve curve_of_built_in(const ethosu::Arithmetic& arithmetic);
 
 // What a table means if it is the whole of `source`, an operator such as tfl.logistic.
 std::optional<npu::TableMeaning> meaning_as(const Operation& source, DataType output);
-
-// Empty if the meaning is not known.
-std::optional<TableError> table_error(const OperationRef& operation, const TableCurve& curve);
 
 }  // namespace npuscope

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 #include <functional>
 #include <map>
 #include <set>
@@ -13,6 +12,7 @@
 
 #include "analysis/streams.h"
 #include "analysis/summary.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "ethosu/config_file.h"
 #include "ethosu/work.h"
@@ -32,17 +32,16 @@ std::size_t index_of(MemoryKind kind) { return static_cast<std::size_t>(kind); }
 class Table {
  public:
   void text(std::string column, std::string_view value) {
-    std::string cell = printable(value);
-    // A spreadsheet would run it as a formula.
-    if (cell.find_first_of("=+-@ ") == 0) {
-      cell.insert(0, "'");
+    std::string cell;
+    for (const char c : printable(value)) {
+      // A spreadsheet would run it as a formula. In some countries, a semicolon starts a cell whatever the quotes.
+      if ((cell.empty() || cell.back() == ';') && std::string_view("=+-@ \"").find(c) != std::string_view::npos) {
+        cell += '\'';
+      }
+      cell.append(c == '"' ? 2 : 1, c);
     }
     if (cell.find_first_of(",;\"") != std::string::npos) {
-      std::string quoted;
-      for (const char letter : cell) {
-        quoted.append(letter == '"' ? 2 : 1, letter);
-      }
-      cell = '"' + quoted + '"';
+      cell = '"' + cell + '"';
     }
     add(std::move(column), std::move(cell));
   }
@@ -138,14 +137,14 @@ MemoryKind constants_area(const ethosu::MemorySystem& memory) {
 double bandwidth_of(MemoryKind kind, const ethosu::ConfigSection& system, const ethosu::Accelerator& accelerator,
                     const ethosu::MemorySystem& memory) {
   const bool is_alias = kind == constants_area(memory);
-  const std::string name(name_of(is_alias ? memory.constants.kind : kind));
+  const std::string name = lower_case(name_of(is_alias ? memory.constants.kind : kind));
   const auto setting = [&](const std::string& key, const char* otherwise) {
-    const auto found = system.find(ethosu::lower_case(key));
-    return found == system.end() ? otherwise : found->second;
+    const auto found = system.find(key);
+    return found == system.end() ? otherwise : lower_case(found->second.text);
   };
-  const bool has_port = setting("axi0_port", "Sram") == name || setting("axi1_port", "Sram") == name;
+  const bool has_port = setting("axi0_port", "sram") == name || setting("axi1_port", "sram") == name;
   const auto factor = [&](const char* suffix) {
-    return has_port ? std::strtod(setting(name + suffix, "1").c_str(), nullptr) : 1;
+    return has_port ? number_in(setting(name + suffix, "1")).value_or(1) : 1;
   };
   return accelerator.bus_bytes() * std::max(factor("_ports_used"), 1.0) * factor("_clock_scale") * memory.core_clock /
          (1 << 30);

@@ -9,7 +9,7 @@
 
 namespace npuscope {
 
-// Our figures for a finished compilation, in the columns of Vela's summary. docs/in-place-of-vela.md defines them.
+// Our figures for a finished compilation, in the columns of Vela's summary. docs/command-line.md defines them.
 std::string vela_summary_csv(const std::string& network, std::span<const Stage> stages,
                              const ethosu::MemorySystem& memory, const std::vector<std::string>& config_files);
 

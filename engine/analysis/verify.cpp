@@ -1,14 +1,13 @@
 #include "analysis/verify.h"
 
-#include "analysis/check_rewrite.h"
+#include "analysis/first_change.h"
 #include "base/error.h"
 #include "operators/tfl/opaque.h"
 #include "simulate/result_cache.h"
+#include "simulate/simulator.h"
 
 namespace npuscope {
 namespace {
-
-using Frames = std::vector<std::vector<ArrayRef>>;
 
 constexpr std::int64_t most_cached_bytes = std::int64_t{256} << 20;
 
@@ -20,8 +19,8 @@ bool is_unchanged(const Graph& a, const Graph& b) {
 
 class Verifier {
  public:
-  Verifier(std::span<const Stage> stages, const Frames& frames, const Progress& progress)
-      : stages_(stages), frames_(frames), progress_(progress) {}
+  Verifier(std::span<const Stage> stages, const Frames& frames, const Progress& progress, std::int64_t most_rounds)
+      : stages_(stages), frames_(frames), progress_(progress), most_rounds_(most_rounds) {}
 
   Verification verify() && {
     result_.exact = is_exact(stages_);
@@ -36,9 +35,16 @@ class Verifier {
       progress_.report("Verifying " + stage.pass, index, stages_.size());
       verdict_ = {stage.pass};
       may_depart_ = false;
+      undefined_ = nullptr;
       try {
         verify_stage(stage, stages_[index - 1].step);
       } catch (const InputError& error) {
+        if (undefined_ && dynamic_cast<const ExecutionFault*>(&error) != nullptr) {
+          throw InputError(
+              fmt::format("{} has no result for these inputs, so the passes from {} on cannot be checked: {}",
+                          undefined_->label(), stage.pass, error.what()),
+              "Give inputs that the model is meant for, with --input.");
+        }
         result_.breach = {.pass = stage.pass, .message = fmt::format("pass {}: {}", stage.pass, error.what())};
       }
       if (!result_.breach) {
@@ -97,10 +103,11 @@ class Verifier {
     ++verdict_.rewrites;
     verdict_.inexact += rewrite.promise.is_exact() ? 0 : 1;
     for (Inference& inference : previous_) {
-      const RewriteCheck check = check_rewrite(rewrite, inference.tensors, &cache_);
+      const RewriteCheck check = check_rewrite(rewrite, inference.tensors, &cache_, most_rounds_);
       may_depart_ |= check.had_no_result || !rewrite.promise.is_exact();
       if (check.had_no_result) {
         add_not_checked(rewrite.removed);
+        undefined_ = rewrite.removed.back();
       }
       if (check.difference) {
         const std::string promise =
@@ -144,39 +151,29 @@ class Verifier {
   }
 
   void compare_tensors(const Step& step, const Inference& before, const Inference& after) {
-    // A compiled file numbers its tensors afresh.
-    for (const OperationRef& operation : step.program ? Operations() : step.module.main().operations) {
-      for (const TensorRef& output : operation->outputs) {
-        if (before.tensors.contains(output->id) && after.tensors.contains(output->id)) {
-          compare(operation, output, *before.tensors.at(output->id), *after.tensors.at(output->id));
-        }
-      }
-    }
-    for (std::size_t i = 0; i < before.outputs.size(); ++i) {
-      compare(nullptr, step.module.main().outputs.at(i), *before.outputs[i], *after.outputs.at(i));
-    }
-  }
-
-  void compare(const OperationRef& operation, const TensorRef& tensor, const Array& before, const Array& after) {
-    if (const auto difference = result_.breach ? std::nullopt : first_difference(before, after)) {
-      report(operation, tensor, *difference, "the step departs from the one before it");
+    if (const std::optional<NumberChange> change =
+            result_.breach ? std::nullopt : change_between(step, before, after)) {
+      report(change->operation, change->tensor, change->difference, "the step departs from the one before it");
     }
   }
 
   std::span<const Stage> stages_;
   const Frames& frames_;
   const Progress& progress_;
+  std::int64_t most_rounds_;
   ResultCache cache_{most_cached_bytes};
   std::vector<Inference> previous_;
   PassVerdict verdict_;
   bool may_depart_ = false;  // this stage, from the one before it
+  OperationRef undefined_;   // which this stage rewrote, though it had no result
   Verification result_;
 };
 
 }  // namespace
 
-Verification verify(std::span<const Stage> stages, const Frames& frames, const Progress& progress) {
-  return Verifier(stages, frames, progress).verify();
+Verification verify(std::span<const Stage> stages, const Frames& frames, const Progress& progress,
+                    std::int64_t most_rounds) {
+  return Verifier(stages, frames, progress, most_rounds).verify();
 }
 
 Frames seeded_frames(const Graph& graph, std::uint64_t seed) {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/difference.h"
+#include "analysis/check_rewrite.h"
 #include "base/progress.h"
 #include "plan/step.h"
 
@@ -38,8 +38,9 @@ struct Verification {
 
 // Holds each rewrite to its promise on its own, then each whole step to the one before it, and the plan and the
 // command stream to the last graph, tensor by tensor. `frames` are the inputs of successive inferences.
+// Throws if they make the model undefined in a way that stops the NPU. check_rewrite() explains `most_rounds`.
 Verification verify(std::span<const Stage> stages, const std::vector<std::vector<ArrayRef>>& frames,
-                    const Progress& progress = {});
+                    const Progress& progress = {}, std::int64_t most_rounds = most_combinations);
 
 // Seeded inputs: two frames for a model with state, so that the state is tested, and otherwise one.
 std::vector<std::vector<ArrayRef>> seeded_frames(const Graph& graph, std::uint64_t seed = 1);

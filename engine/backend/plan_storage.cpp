@@ -7,6 +7,7 @@
 #include "backend/io_regions.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "graph/valueless.h"
 #include "operators/npu/kernel.h"
 #include "operators/view/views.h"
 #include "passes/ethosu/constraints.h"
@@ -60,6 +61,11 @@ class StoragePlanner {
       for (const TensorRef& input : operation->inputs) {
         if (input && !operation->stays_on_cpu) {
           unplanned_.erase(input->id);
+        }
+      }
+      for (const TensorRef& output : operation->outputs) {
+        if (output->is_variable && !operation->stays_on_cpu) {
+          unplanned_.erase(output->id);
         }
       }
     }
@@ -180,6 +186,12 @@ Step run(const Step& step, const PassContext& context, Record& record) {
   Module module = insert_copies(step.module, context.options.separate_io_regions, record);
   require_states_read_in_time(module.main());
   module.arena_offsets.clear();
+  for (const TensorRef& tensor : valueless_tensors(module.main(), module)) {
+    require<Unsupported>(
+        !step.module.arena_offsets.contains(tensor->id),
+        "nothing writes {}: it has a value only by the model's own memory plan, which a new one replaces",
+        tensor->label());
+  }
   auto plan = std::make_shared<const Plan>(StoragePlanner(module.main(), context.accelerator).plan());
   record.outcome = count_of(std::ranges::count(plan->buffers, false, &Buffer::is_constant), "buffer");
   return {std::move(module), std::move(plan)};

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "operators/npu/kernel.h"
 #include "passes/pass.h"
+#include "plan/sram.h"
 
 namespace npuscope::backend {
 namespace {
@@ -34,7 +35,7 @@ TimedTask timed(const Plan& plan, const Task& task, const Workload& workload, co
     }
     return ethosu::pace_of(*plan.accelerator, kernel, workload.memory);
   };
-  const ethosu::Pace staged = pace_from(workload.sram_region());
+  const ethosu::Pace staged = pace_from(sram_region(workload.memory));
   const ethosu::Pace direct = task.weights ? pace_from(ethosu::constants_region) : staged;
   return {task.kind, kernel, std::nullopt, direct, staged};
 }
@@ -71,7 +72,7 @@ Workload take_out_loads(Plan& plan, const Graph& graph, const ethosu::MemorySyst
     }
   }
   for (const Buffer& buffer : plan.buffers) {
-    if (!buffer.holds_weights && buffer.address && buffer.region() == workload.sram_region()) {
+    if (!buffer.holds_weights && buffer.address && buffer.region() == sram_region(workload.memory)) {
       workload.leases.push_back(lease_of(buffer));
     }
   }
@@ -158,13 +159,13 @@ void apply(Plan& plan, const Workload& workload, const Loading& loading) {
 Step run(const Step& step, const PassContext& context, Record& record) {
   Plan plan = *step.plan;
   const Workload workload = take_out_loads(plan, step.module.main(), context.memory);
-  std::int64_t& sram = context.memory.dedicated_sram() ? plan.fast_bytes : *plan.arena_bytes;
+  std::int64_t& sram = sram_bytes(plan, context.memory);
   apply(plan, workload, best_loading(workload, sram, capacity_for(workload, sram, plan.sram_budget)));
 
   find_lifetimes(plan, step.module.main());
   sram = 0;
   for (const Buffer& buffer : plan.buffers) {
-    if (buffer.address && buffer.region() == workload.sram_region()) {
+    if (buffer.address && buffer.region() == sram_region(workload.memory)) {
       sram = std::max(sram, round_up(*buffer.address + buffer.size, 16));
     }
   }
@@ -177,7 +178,7 @@ Step run(const Step& step, const PassContext& context, Record& record) {
 }  // namespace
 
 std::int64_t cycles_with_prefetching(Plan plan, const Graph& graph, const ethosu::MemorySystem& memory) {
-  const std::int64_t taken = memory.dedicated_sram() ? plan.fast_bytes : *plan.arena_bytes;
+  const std::int64_t taken = sram_bytes(plan, memory);
   const Workload workload = take_out_loads(plan, graph, memory);
   return fastest_loading(workload, capacity_for(workload, taken, plan.sram_budget)).second.cycles;
 }

@@ -12,6 +12,7 @@
 #include "backend/scheduling/expand.h"
 #include "base/text.h"
 #include "passes/pass.h"
+#include "plan/sram.h"
 
 namespace npuscope::backend {
 namespace {
@@ -166,10 +167,6 @@ class Scheduler {
     return plan;
   }
 
-  [[nodiscard]] std::int64_t sram_of(const Plan& plan) const {
-    return is_dedicated_ ? plan.fast_bytes : *plan.arena_bytes;
-  }
-
   [[nodiscard]] bool is_worth_realising(const Candidate& candidate) const {
     return std::ranges::none_of(fitting_, [&](const Candidate& known) {
       return candidate.choice.cycles > clearly_slower * known.choice.cycles ||
@@ -189,7 +186,7 @@ class Scheduler {
                                      std::int64_t target, std::int64_t limit) {
     const auto if_fitting = [&](const std::optional<Candidate>& candidate) -> std::optional<Plan> {
       if (candidate && is_worth_realising(*candidate)) {
-        if (Plan plan = realised(*candidate, target); sram_of(plan) <= limit) {
+        if (Plan plan = realised(*candidate, target); sram_bytes(plan, context_.memory) <= limit) {
           fitting_.push_back(*candidate);
           return plan;
         }
@@ -236,11 +233,12 @@ class Scheduler {
         break;
       }
       Plan plan = realised(*candidate, target);
-      if (sram_of(plan) <= limit) {
+      if (sram_bytes(plan, context_.memory) <= limit) {
         fitting_.push_back(*candidate);
         return plan;
       }
-      const std::int64_t excess = std::clamp(sram_of(plan) - limit, limit / 256 << repair, limit / 16 << repair);
+      const std::int64_t excess =
+          std::clamp(sram_bytes(plan, context_.memory) - limit, limit / 256 << repair, limit / 16 << repair);
       aim = std::max<std::int64_t>(candidate->choice.peak - excess - 16, 0);
       too_large = std::move(candidate);
     }
@@ -281,10 +279,10 @@ class Scheduler {
   Plan smallest() {
     const std::int64_t least = search_with(0).footprints().least_peak();
     Plan best = realised(*fastest_within({least}), least);
-    for (std::int64_t slack = least / 64 + 16; least + slack < sram_of(best); slack *= 2) {
+    for (std::int64_t slack = least / 64 + 16; least + slack < sram_bytes(best, context_.memory); slack *= 2) {
       const Candidate candidate = *fastest_within({least + slack});
       Plan plan = realised(candidate, candidate.choice.peak);
-      if (sram_of(plan) <= sram_of(best)) {
+      if (sram_bytes(plan, context_.memory) <= sram_bytes(best, context_.memory)) {
         best = std::move(plan);
       }
     }

@@ -1,5 +1,7 @@
 #include "base/error.h"
 
+#include "base/text.h"
+
 namespace npuscope {
 
 InputError::InputError(std::string cause, std::string remedy) : cause_(std::move(cause)), message_(cause_ + ".") {
@@ -8,6 +10,6 @@ InputError::InputError(std::string cause, std::string remedy) : cause_(std::move
   }
 }
 
-void InputError::add_place(std::string_view place) { message_ = fmt::format("{}: {}", place, message_); }
+void InputError::add_place(std::string_view place) { message_ = fmt::format("{}: {}", printable(place), message_); }
 
 }  // namespace npuscope

@@ -1,33 +1,29 @@
 #include "base/text.h"
 
 #include <fmt/format.h>
+#include <unicode/uchar.h>
+#include <unicode/utf8.h>
 
 #include <algorithm>
-#include <bit>
 
 namespace npuscope {
 namespace {
 
-bool is_continuation(char byte) { return (static_cast<std::uint8_t>(byte) & 0xC0) == 0x80; }
+// Invisible characters that reorder text or break its line could disguise a name, and XML forbids some noncharacters.
+bool is_printable(UChar32 code) {
+  const bool is_noncharacter = U_IS_UNICODE_NONCHAR(code);
+  return code >= 0 && !is_noncharacter && u_iscntrl(code) == 0;
+}
 
 // The length of the printable character that starts `text`, or 0.
 std::size_t printable_length(std::string_view text) {
-  const auto lead = static_cast<std::uint8_t>(text.front());
-  if (lead < 0x80) {
-    return lead >= 0x20 && lead != 0x7F ? 1 : 0;
+  if (text.front() >= ' ' && text.front() <= '~') {
+    return 1;
   }
-  const std::size_t length = std::countl_one(lead);
-  if (length < 2 || length > 4 || length > text.size() ||
-      !std::ranges::all_of(text.substr(1, length - 1), is_continuation)) {
-    return 0;
-  }
-  char32_t code = lead & (0x7F >> length);
-  for (const char byte : text.substr(1, length - 1)) {
-    code = code << 6 | (byte & 0x3F);
-  }
-  const bool overlong = (length == 3 && code < 0x800) || (length == 4 && code < 0x10000);
-  const bool surrogate = code >= 0xD800 && code < 0xE000;
-  return code < 0xA0 || overlong || surrogate || code > 0x10FFFF ? 0 : length;
+  std::size_t length = 0;
+  UChar32 code = 0;
+  U8_NEXT(text, length, text.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): ICU's macro
+  return is_printable(code) ? length : 0;
 }
 
 }  // namespace
@@ -53,10 +49,10 @@ std::string abbreviated(std::string_view text, std::size_t length) {
   }
   std::size_t head = length / 2;
   std::size_t tail = text.size() - length / 2;
-  while (head > 0 && is_continuation(text[head])) {
+  while (head > 0 && U8_IS_TRAIL(text[head])) {
     --head;
   }
-  while (tail < text.size() && is_continuation(text[tail])) {
+  while (tail < text.size() && U8_IS_TRAIL(text[tail])) {
     ++tail;
   }
   return printable(text.substr(0, head)) + "…" + printable(text.substr(tail));

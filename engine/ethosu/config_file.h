@@ -8,13 +8,19 @@
 // The syntax of Vela's .ini files.
 namespace npuscope::ethosu {
 
-using ConfigSection = std::map<std::string, std::string>;  // keys in lower case, since their case does not count
+struct ConfigValue {
+  std::string text;
+  std::string place;  // the file and the line
+};
+
+using ConfigSection = std::map<std::string, ConfigValue>;  // keys in lower case, since their case does not count
 using ConfigSections = std::map<std::string, ConfigSection>;
 
-std::string lower_case(std::string_view text);
+// A key from an earlier file gets the new value. Returns the titles, in the order of the file.
+std::vector<std::string> add_sections(ConfigSections& sections, const std::string& file);
 
-// A key that is there already gets the new value. Returns the titles, in the order of the text.
-std::vector<std::string> add_sections(ConfigSections& sections, std::string_view text);
+// The titles that are spelt exactly so, or else those that differ from it only in letter case.
+std::vector<std::string> titles_like(const ConfigSections& sections, const std::string& title);
 
 // The section's own keys, over those of the chain that `inherit` names.
 ConfigSection with_inherited(const ConfigSections& sections, const std::string& title);

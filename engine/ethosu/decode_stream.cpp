@@ -248,6 +248,9 @@ Dma read_dma(const Registers& registers) {
           .length = registers.address(reg::dma_length)};
 }
 
+constexpr auto job_starters = std::to_array<std::uint16_t>(
+    {reg::conv, reg::depthwise, reg::pool, reg::elementwise, reg::dma_start, reg::dma_wait, reg::kernel_wait});
+
 // The job that `command` starts, if it starts one.
 std::optional<Job> obey(const Command& command, Registers& registers) {
   switch (command.code) {
@@ -281,9 +284,24 @@ Command read_command(ByteView bytes, std::size_t& offset) {
 
 std::string command_place(std::int64_t offset) { return fmt::format("command at {:#06x}", offset); }
 
+std::size_t count_jobs(ByteView driver_payload) {
+  const ByteView commands = unwrap_payload(driver_payload).commands;
+  std::size_t jobs = 0;
+  for (std::size_t offset = 0; offset + 4 <= commands.size(); offset += 4) {
+    const auto code = load<std::uint16_t>(&commands[offset]);
+    jobs += std::ranges::count(job_starters, code);
+    offset += (code & long_command) != 0 ? 4 : 0;
+  }
+  return jobs;
+}
+
 Stream decode_stream(ByteView driver_payload) {
+  const std::size_t jobs = count_jobs(driver_payload);
+  require<Unsupported>(jobs <= limits::npu_operations, "it passes the limit of {} NPU operations",
+                       limits::npu_operations);
   const Payload payload = unwrap_payload(driver_payload);
   Stream stream{.accelerator = payload.accelerator, .separate_io_regions = payload.separate_io_regions};
+  stream.jobs.reserve(jobs);
   Registers registers(*payload.accelerator);
   std::size_t offset = 0;
   do {
@@ -291,8 +309,6 @@ Stream decode_stream(ByteView driver_payload) {
     try {
       stream.commands.push_back(read_command(payload.commands, offset));
       if (const std::optional<Job> job = obey(stream.commands.back(), registers)) {
-        require<Unsupported>(stream.jobs.size() < limits::operations, "there are more than {} operations",
-                             limits::operations);
         stream.jobs.push_back(*job);
         stream.offsets.push_back(start);
       }

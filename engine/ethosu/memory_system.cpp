@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "ethosu/config_file.h"
 #include "ethosu/job.h"
@@ -17,8 +16,8 @@ namespace npuscope::ethosu {
 namespace {
 
 constexpr std::array<std::string_view, 4> kind_names{"Sram", "Dram", "OnChipFlash", "OffChipFlash"};
-constexpr std::array<std::string_view, 7> port_keys{"clock_scale", "burst_length", "read_latency", "write_latency",
-                                                    "max_reads",   "max_writes",   "ports_used"};
+constexpr std::array<std::string_view, 6> port_keys{"clock_scale",   "burst_length", "read_latency",
+                                                    "write_latency", "max_reads",    "max_writes"};
 
 struct StandardSystem {
   std::string_view name;
@@ -43,11 +42,11 @@ constexpr std::array<StandardSystem, 6> standard_systems{{
 }};
 
 void add_port(ConfigSection& section, int number, const Port& port) {
-  section[fmt::format("axi{}_port", number)] = name_of(port.kind);
+  section[fmt::format("axi{}_port", number)].text = name_of(port.kind);
   const std::array<double, 6> values{port.clock_scale,         1.0 * port.burst_length, 1.0 * port.read_latency,
                                      1.0 * port.write_latency, 1.0 * port.max_reads,    1.0 * port.max_writes};
   for (std::size_t i = 0; i < values.size(); ++i) {
-    section[lower_case(fmt::format("{}_{}", name_of(port.kind), port_keys[i]))] = fmt::format("{}", values[i]);
+    section[lower_case(fmt::format("{}_{}", name_of(port.kind), port_keys[i]))].text = fmt::format("{}", values[i]);
   }
 }
 
@@ -55,19 +54,20 @@ ConfigSections built_in_sections() {
   ConfigSections sections;
   for (const StandardSystem& system : standard_systems) {
     ConfigSection& section = sections[fmt::format("{}{}", system_prefix, system.name)];
-    section["core_clock"] = fmt::format("{}", system.core_clock);
+    section["core_clock"].text = fmt::format("{}", system.core_clock);
     add_port(section, 0, {MemoryKind::sram, 1, 32, 32, 32, system.sram_in_flight, system.sram_in_flight});
     add_port(section, 1, system.second);
   }
   const auto add_mode = [&](std::string_view name, const char* constants, const char* arena) -> ConfigSection& {
     return sections[fmt::format("{}{}", mode_prefix, name)] = {
-               {"const_mem_area", constants}, {"arena_mem_area", arena}, {"cache_mem_area", "Axi0"}};
+               {"const_mem_area", {constants}}, {"arena_mem_area", {arena}}, {"cache_mem_area", {"Axi0"}}};
   };
   add_mode("Sram_Only", "Axi0", "Axi0");
   add_mode("Shared_Sram", "Axi1", "Axi0");
   add_mode("Dedicated_Sram", "Axi1", "Axi1");
   for (const int kib : {256, 384, 512}) {
-    add_mode(fmt::format("Dedicated_Sram_{}KB", kib), "Axi1", "Axi1")["arena_cache_size"] = std::to_string(kib * 1024);
+    add_mode(fmt::format("Dedicated_Sram_{}KB", kib), "Axi1", "Axi1")["arena_cache_size"].text =
+        std::to_string(kib * 1024);
   }
   return sections;
 }
@@ -77,42 +77,51 @@ class Settings {
  public:
   Settings(const ConfigSections& sections, std::string_view prefix, const std::string& name)
       : title_(fmt::format("[{}{}]", prefix, abbreviated(name))) {
-    std::vector<std::string> known;
-    for (const auto& [title, section] : sections) {
-      if (title.starts_with(prefix)) {
-        known.push_back(abbreviated(title.substr(prefix.size())));
-      }
-    }
     const std::string title = std::string(prefix) + name;
-    if (!sections.contains(title)) {
+    if (titles_like(sections, title).empty()) {
+      std::vector<std::string> known;
+      for (const auto& [other, section] : sections) {
+        if (lower_case(other).starts_with(lower_case(prefix))) {
+          known.push_back(abbreviated(other.substr(prefix.size())));
+        }
+      }
       throw InputError(fmt::format("there is no section {}", title_),
                        fmt::format("Choose one of {}, or give the file that has it.", fmt::join(known, ", ")));
     }
     unread_ = with_inherited(sections, title);
   }
 
-  std::optional<std::string> take(std::string_view key) {
+  std::optional<ConfigValue> take(std::string_view key) {
     auto node = unread_.extract(lower_case(key));
     return node ? std::optional(std::move(node.mapped())) : std::nullopt;
   }
 
-  std::optional<double> number(std::string_view key, double lowest, double highest) {
-    const std::optional<std::string> text = take(key);
-    if (!text) {
+  template <class Number>
+  std::optional<Number> number(std::string_view key, Number lowest, Number highest) {
+    const std::optional<ConfigValue> value = take(key);
+    if (!value) {
       return std::nullopt;
     }
-    double value = 0;
-    const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), value);
-    require(error == std::errc() && end == text->data() + text->size() && value >= lowest && value <= highest,
-            "{}: {} is '{}', but must be a number from {} to {}", title_, key, abbreviated(*text), lowest, highest);
-    return value;
+    constexpr bool is_whole = std::is_integral_v<Number>;
+    const std::optional<double> number = number_in(value->text);
+    if (may_be_thousands(value->text) && (is_whole || !number)) {
+      throw InputError(
+          fmt::format("{}, which reads as a fraction or as thousands", quote(key, *value)),
+          is_whole ? "Write only its digits." : "Write a fraction with a point, and thousands with no mark.");
+    }
+    if (!number || !(*number >= lowest && *number <= highest) || (is_whole && *number != std::floor(*number))) {
+      throw InputError(fmt::format("{}, but must be a {}number from {} to {}", quote(key, *value),
+                                   is_whole ? "whole " : "", lowest, highest),
+                       "Write it with no unit, and with no mark between thousands.");
+    }
+    return static_cast<Number>(*number);
   }
 
   // An omitted key means the first name.
   int choice(std::string_view key, std::span<const std::string_view> names) {
-    const std::string text = take(key).value_or(std::string(names[0]));
-    const auto found = std::ranges::find(names, text);
-    require(found != names.end(), "{}: {} is '{}', but must be one of {}", title_, key, abbreviated(text),
+    const ConfigValue value = take(key).value_or(ConfigValue{std::string(names[0])});
+    const auto found = std::ranges::find(names, lower_case(value.text), lower_case);
+    require(found != names.end(), "{}, but must be one of {}", quote(key, value),
             fmt::format("{}", fmt::join(names, ", ")));
     return static_cast<int>(found - names.begin());
   }
@@ -124,6 +133,10 @@ class Settings {
   }
 
  private:
+  [[nodiscard]] std::string quote(std::string_view key, const ConfigValue& value) const {
+    return fmt::format("{}: {}: {} is '{}'", value.place, title_, key, abbreviated(value.text));
+  }
+
   std::string title_;
   ConfigSection unread_;
 };
@@ -131,7 +144,7 @@ class Settings {
 Port read_port(Settings& settings, MemoryKind kind) {
   const auto key = [&](std::string_view suffix) { return fmt::format("{}_{}", name_of(kind), suffix); };
   const auto count = [&](std::string_view suffix, int lowest) {
-    return static_cast<int>(settings.number(key(suffix), lowest, 1e6).value_or(lowest));
+    return settings.number(key(suffix), lowest, 1'000'000).value_or(lowest);
   };
   settings.take(key("ports_used"));  // Only the Ethos-U85 has several.
   return {.kind = kind,
@@ -149,11 +162,12 @@ ConfigSections read_sections(const std::vector<std::string>& config_files) {
   ConfigSections sections;
   for (const std::string& file : config_files) {
     if (file != built_in_config) {
-      const Bytes text = read_file(file);
-      at(printable(file), [&] { add_sections(sections, text_of(text)); });
+      add_sections(sections, file);
     }
   }
-  sections.merge(built_in_sections());
+  ConfigSections built_in = built_in_sections();
+  std::erase_if(built_in, [&](const auto& section) { return !titles_like(sections, section.first).empty(); });
+  sections.merge(built_in);
   return sections;
 }
 
@@ -174,7 +188,12 @@ MemorySystem load_memory_system(const Accelerator& accelerator, const std::vecto
                       .memory_mode = memory_mode.empty() ? built_in_memory_modes(accelerator)[0] : memory_mode};
 
   Settings system(sections, system_prefix, result.system_config);
-  result.core_clock = system.number("core_clock", 1, 1e12).value_or(1);
+  const std::optional<double> clock = system.number("core_clock", 1.0, 1e12);
+  result.core_clock = clock.value_or(1);
+  if (!clock) {
+    warnings.push_back(fmt::format("[{}{}]: there is no core_clock, so times are for a clock of 1 Hz", system_prefix,
+                                   abbreviated(result.system_config)));
+  }
   std::array<Port, kind_names.size()> memories;
   for (std::size_t kind = 0; kind < memories.size(); ++kind) {
     memories[kind] = read_port(system, static_cast<MemoryKind>(kind));
@@ -188,9 +207,8 @@ MemorySystem load_memory_system(const Accelerator& accelerator, const std::vecto
   result.constants = ports[mode.choice("const_mem_area", port_names)];
   result.arena = ports[mode.choice("arena_mem_area", port_names)];
   result.cache = ports[mode.choice("cache_mem_area", port_names)];
-  if (const auto size = mode.number("arena_cache_size", 0, std::ldexp(1, accelerator.address_bits()))) {
-    result.arena_cache_size = static_cast<std::int64_t>(*size);
-  }
+  result.arena_cache_size =
+      mode.number("arena_cache_size", std::int64_t{0}, std::int64_t{1} << accelerator.address_bits());
   mode.warn_of_unread(warnings);
 
   const auto require_kind = [&](bool fits, std::string_view what, const Port& port) {

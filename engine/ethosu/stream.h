@@ -33,6 +33,9 @@ std::string command_place(std::int64_t offset);
 // The jobs that come back are normalised.
 Stream decode_stream(ByteView driver_payload);
 
+// How many jobs that would give, at a small part of its cost.
+std::size_t count_jobs(ByteView driver_payload);
+
 // Throws if a value does not fit its register or is misaligned, and on any block_fault() or unconfirmed_use().
 Bytes encode_stream(const Accelerator& accelerator, const std::vector<Job>& jobs);
 

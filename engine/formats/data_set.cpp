@@ -1,7 +1,6 @@
 #include "formats/data_set.h"
 
 #include <algorithm>
-#include <cctype>
 #include <fstream>
 #include <iterator>
 #include <map>
@@ -10,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "formats/input_file.h"
 
@@ -43,10 +43,6 @@ std::optional<npy::Header> stack_in(const fs::path& path, const Tensor& input) {
 }
 
 void check_stack(const fs::path& path, const npy::Header& stack, const Tensor& input) {
-  if (stack.is_fortran_order) {
-    throw InputError("it is in Fortran order, so its samples cannot be read one by one",
-                     "Save it through numpy.ascontiguousarray.");
-  }
   std::error_code error;
   const auto bytes = static_cast<std::int64_t>(fs::file_size(path, error)) - stack.bytes;
   const std::int64_t each = input.size() * stack.element_bytes;
@@ -55,8 +51,7 @@ void check_stack(const fs::path& path, const npy::Header& stack, const Tensor& i
 }
 
 bool has_sample_suffix(const fs::path& path) {
-  std::string suffix = path.extension().string();
-  std::ranges::transform(suffix, suffix.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
+  const std::string suffix = suffix_of(path);
   return suffix == ".npy" || suffix == ".bin" || suffix == ".raw" || image::is_picture(path);
 }
 
@@ -95,8 +90,6 @@ struct Listing {
     require(!error, "{}: cannot list it: {}", shown(folder), error.message());
   }
 };
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 // Takes the digits from the front of `text`, and returns them without leading zeros.
 std::string_view take_number(std::string_view& text) {
@@ -138,6 +131,19 @@ std::string DataSet::Source::place(std::size_t sample) const {
   return stack ? fmt::format("{}[{}]", shown(path), sample) : shown(path / names[sample]);
 }
 
+Bytes DataSet::Source::read(std::size_t sample, const Tensor& input) const {
+  if (!stack) {
+    return read_file(path / names[sample]);
+  }
+  const std::int64_t bytes = input.size() * stack->element_bytes;
+  const std::int64_t offset = static_cast<std::int64_t>(sample) * bytes;
+  if (whole) {
+    const auto start = whole->bytes.begin() + offset;
+    return npy::write({whole->type, input.shape(), {start, start + bytes}});
+  }
+  return npy::write(stack->type, input.shape(), read_part(path, stack->bytes + offset, bytes));
+}
+
 DataSet::DataSet(DataSetFiles files, Tensors inputs, bool takes_raw_floats, std::vector<std::string>& notes,
                  const Progress& progress)
     : files_(std::move(files)), inputs_(std::move(inputs)), takes_raw_floats_(takes_raw_floats) {
@@ -169,7 +175,8 @@ DataSet::Source DataSet::open(const fs::path& path, const Tensor& input, std::ve
       return {path.parent_path(), {path.filename().string()}};
     }
     at(shown(path), [&] { check_stack(path, *stack, input); });
-    return {path, {}, stack};
+    const Bytes whole = stack->is_fortran_order ? read_file(path) : Bytes();
+    return {path, {}, stack, whole.empty() ? nullptr : share(at(shown(path), [&] { return npy::read(whole); }))};
   }
   Listing listing{files_, progress};
   listing.add(path, "", 0);
@@ -262,14 +269,7 @@ std::vector<SampleInput> DataSet::read(std::size_t sample) const {
   for (std::size_t i = 0; i < sources_.size(); ++i) {
     const Source& source = sources_[i];
     const Tensor& input = *inputs_[i];
-    Bytes file;
-    if (source.stack) {
-      const std::int64_t bytes = input.size() * source.stack->element_bytes;
-      file = npy::write(source.stack->type, input.shape(),
-                        read_part(source.path, source.stack->bytes + static_cast<std::int64_t>(sample) * bytes, bytes));
-    } else {
-      file = read_file(source.path / source.names[sample]);
-    }
+    Bytes file = source.read(sample, input);
     result[i].place = source.place(sample);
     result[i].values = at(result[i].place, [&]() -> Array {
       if (!source.stack && image::is_picture(source.names[sample])) {

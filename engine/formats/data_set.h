@@ -9,7 +9,7 @@
 #include "formats/image.h"
 #include "formats/npy.h"
 
-// Many samples on disk, read one at a time. docs/compare.md gives the layouts.
+// Many samples on disk, read one at a time. docs/accuracy.md gives the layouts.
 namespace npuscope {
 
 struct DataSetFiles {
@@ -58,9 +58,12 @@ class DataSet {
     std::filesystem::path path;      // the folder of `names`, or the stack
     std::vector<std::string> names;  // in order
     std::optional<npy::Header> stack;
+    ArrayRef whole;  // a stack in Fortran order, whose samples are interleaved on disk
 
     [[nodiscard]] std::size_t size() const { return stack ? stack->shape.front() : names.size(); }
     [[nodiscard]] std::string place(std::size_t sample) const;
+    // The sample as a file of its own.
+    [[nodiscard]] Bytes read(std::size_t sample, const Tensor& input) const;
   };
 
   Source open(const std::filesystem::path& path, const Tensor& input, std::vector<std::string>& notes,

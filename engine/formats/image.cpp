@@ -5,12 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <memory>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace npuscope::image {
@@ -130,24 +129,24 @@ Bytes pixels_of(ByteView file, const Layout& layout, std::string& how) {
 
 bool is_picture(const std::filesystem::path& path) {
   constexpr auto suffixes = std::to_array<std::string_view>({".png", ".jpg", ".jpeg", ".bmp", ".gif", ".pgm", ".ppm"});
-  std::string suffix = path.extension().string();
-  std::ranges::transform(suffix, suffix.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  return std::ranges::count(suffixes, suffix) > 0;
+  return std::ranges::count(suffixes, suffix_of(path)) > 0;
 }
 
 Range Range::parse(std::string_view text) {
-  Range range{.is_imagenet = text == "imagenet"};
-  const auto read_number = [](std::string_view part, double& value) {
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), value);
-    return error == std::errc() && end == part.data() + part.size() && std::isfinite(value);
-  };
-  const std::size_t comma = text.find(',');
-  if (!range.is_imagenet && (comma == std::string_view::npos || !read_number(text.substr(0, comma), range.black) ||
-                             !read_number(text.substr(comma + 1), range.white) || range.black == range.white)) {
+  if (lower_case(text) == "imagenet") {
+    return {.is_imagenet = true};
+  }
+  // Between numbers with decimal commas, a semicolon parts them.
+  const std::size_t gap = text.find(text.find(';') == std::string_view::npos ? ',' : ';');
+  const std::string_view second = gap == std::string_view::npos ? "" : text.substr(gap + 1);
+  const std::optional<double> black = number_in(trimmed(text.substr(0, gap)));
+  const std::optional<double> white = number_in(trimmed(second));
+  if (!black || !white || !std::isfinite(*white - *black) || *black == *white ||
+      second.find(text[gap]) != std::string_view::npos) {
     throw InputError(fmt::format("'{}' is not a range for pixels", abbreviated(text)),
                      "Give the values of black and white, such as 0,1 or -1,1 or 0,255, or else imagenet.");
   }
-  return range;
+  return {.black = *black, .white = *white};
 }
 
 Array read(ByteView file, const Tensor& input, std::string& how, const std::optional<Range>& range) {

@@ -5,16 +5,13 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "formats/image.h"
 #include "formats/npy.h"
+#include "numerics/without_ones.h"
 
 namespace npuscope {
 namespace {
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 Array quantized(const Array& reals, const Tensor& input) {
   std::vector<double> values = reals.as<double>();
@@ -43,7 +40,7 @@ Array with_type_of(const Tensor& input, Array values, std::string& note) {
     }
     return values;
   }
-  const bool is_real = values.type == DataType::f32 || values.type == DataType::f64;
+  const bool is_real = values.type == DataType::f16 || values.type == DataType::f32 || values.type == DataType::f64;
   if (is_real && input.element() == DataType::f32) {
     return Array::of(DataType::f32, values.shape, values.as<double>());
   }
@@ -105,11 +102,6 @@ std::vector<ArrayRef> frames_of(const Array& values, const Tensor& input) {
   return frames;
 }
 
-std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, bool sequence,
-                                      std::vector<std::string>& notes, const std::optional<image::Range>& range) {
-  return read_input_file(path, input, sequence ? FrameCount::sequence : FrameCount::one, notes, range);
-}
-
 std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, FrameCount count,
                                       std::vector<std::string>& notes, const std::optional<image::Range>& range) {
   Bytes file = read_file(path);
@@ -122,7 +114,7 @@ std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const T
     return with_type_of(input, array_values(std::move(file), input, count), note);
   });
   if (!note.empty()) {
-    notes.push_back(fmt::format("{}: {}", path.string(), note));
+    notes.push_back(fmt::format("{}: {}", printable(path.string()), note));
   }
   return frames_of(values, input);
 }

@@ -21,8 +21,6 @@ enum class FrameCount : std::uint8_t {
 // A line in `notes` says how a picture, or float values for a quantised input, were converted.
 std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, FrameCount count,
                                       std::vector<std::string>& notes, const std::optional<image::Range>& range = {});
-std::vector<ArrayRef> read_input_file(const std::filesystem::path& path, const Tensor& input, bool sequence,
-                                      std::vector<std::string>& notes, const std::optional<image::Range>& range = {});
 
 // The steps of read_input_file(), for values that several models are to share. The first two give whole frames, with
 // real values still unrounded.

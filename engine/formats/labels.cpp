@@ -1,34 +1,25 @@
 #include "formats/labels.h"
 
 #include <algorithm>
-#include <cctype>
-#include <charconv>
 #include <cmath>
-#include <map>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
-#include "formats/text_lines.h"
+#include "base/text_file.h"
+#include "formats/fields.h"
+#include "formats/label_table.h"
+#include "formats/name_index.h"
 
 namespace npuscope {
 namespace {
 
 namespace fs = std::filesystem;
 
-using Classes = std::map<std::string, std::int64_t>;
 using Notes = std::vector<std::string>;
-
-constexpr std::string_view separators = "\t,;|: ";
-
-std::optional<double> number_in(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
-}
 
 bool is_number(const TextLine& label) { return number_in(label.text).has_value(); }
 
@@ -36,63 +27,12 @@ bool is_class(double number, std::int64_t classes) {
   return number >= 0 && number < static_cast<double>(classes) && number == std::floor(number);
 }
 
-// Finds a sample by its path or its file's name, with or without the suffix.
-class SampleIndex {
- public:
-  static constexpr std::size_t several = SIZE_MAX;
-
-  explicit SampleIndex(const DataSet& samples) {
-    for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-      const fs::path key = samples.key(sample);
-      for (const fs::path& alias : {fs::path(key).replace_extension(), key.filename(), key.stem()}) {
-        if (const auto [entry, is_new] = samples_.try_emplace(alias.string(), sample); entry->second != sample) {
-          entry->second = several;
-        }
-      }
-    }
-    for (std::size_t sample = 0; sample < samples.size(); ++sample) {
-      samples_[samples.key(sample)] = sample;
-    }
+// Damaged names would sort in another order, or be taken for one another.
+void require_decoded(const TextLine& name) {
+  if (name.text.find("\uFFFD") != std::string::npos) {
+    throw InputError(fmt::format("line {}: '{}' has letters that are not UTF-8", name.number, abbreviated(name.text)),
+                     "Save it as UTF-8. A spreadsheet calls that \"CSV UTF-8\".");
   }
-
-  [[nodiscard]] std::optional<std::size_t> find(std::string name, const DataSet& samples) const {
-    std::ranges::replace(name, '\\', '/');
-    if (const auto found = samples_.find(name); found != samples_.end()) {
-      return found->second;
-    }
-    // The path may start further up, but it must then end in the sample's whole path.
-    for (std::size_t slash = name.find('/'); slash != std::string::npos; slash = name.find('/', slash + 1)) {
-      const auto found = samples_.find(name.substr(slash + 1));
-      if (found != samples_.end() && found->second != several && samples.key(found->second).starts_with(found->first)) {
-        return found->second;
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::unordered_map<std::string, std::size_t> samples_;
-};
-
-// Between spaces, all but the last word are the name.
-std::vector<std::string> row_of(const TextLine& line, char separator) {
-  std::vector<std::string> fields = fields_of(line.text, separator);
-  if (separator == ' ' && fields.size() > 2) {
-    return {fields_of(line.text.substr(0, line.text.rfind(' ')), '\n').front(), fields.back()};
-  }
-  return fields;
-}
-
-std::optional<std::size_t> label_column(std::vector<std::string> header) {
-  for (std::string& title : header) {
-    std::ranges::transform(title, title.begin(), [](unsigned char c) { return static_cast<char>(std::tolower(c)); });
-  }
-  for (const std::string_view title : {"label", "class", "target"}) {
-    if (const auto found = std::find(header.begin() + 1, header.end(), title); found != header.end()) {
-      return found - header.begin();
-    }
-  }
-  return std::nullopt;
 }
 
 class LabelReader {
@@ -116,10 +56,7 @@ class LabelReader {
   void take_names(const std::vector<TextLine>& lines) {
     require(std::ssize(lines) == classes_, "it names {} classes, and the model has {}", lines.size(), classes_);
     for (std::int64_t i = 0; i < classes_; ++i) {
-      // Such lists do repeat names. That matters only if one is used.
-      if (const auto [entry, is_new] = names_.try_emplace(lines[i].text, i); !is_new) {
-        entry->second = -1;
-      }
+      names_.add(lines[i].text, i);
     }
   }
 
@@ -175,30 +112,27 @@ class LabelReader {
       const auto row = values.begin() + i * width;
       require(width > 1 || is_class(*row, classes_), "element {}: {} is not a class, from 0 to {}", i, *row,
               classes_ - 1);
-      labels[i] = width > 1 ? std::max_element(row, row + width) - row : static_cast<std::int64_t>(*row);
+      const auto largest = std::max_element(row, row + width);
+      require(std::all_of(row, row + width, [](double x) { return std::isfinite(x); }) &&
+                  std::count(row, row + width, *largest) == 1,
+              "row {}: no one class has the largest value", i);
+      labels[i] = width > 1 ? largest - row : static_cast<std::int64_t>(*row);
     }
     return labels;
   }
 
   std::vector<std::int64_t> from_text(std::vector<TextLine> lines) {
+    // A spreadsheet's blank rows still have their separators.
+    std::erase_if(lines,
+                  [](const TextLine& line) { return line.text.find_first_not_of("\t,; \"") == std::string::npos; });
     require(!lines.empty(), "it is empty");
     if (lists_the_classes(lines)) {
       take_names(lines);
       notes_.push_back(fmt::format("{}: it is taken as the classes in order, and the subfolders as the labels", file_));
       return numbered(subfolders(), file_);
     }
-    const bool has_rows = std::ranges::any_of(
-        lines, [](const TextLine& line) { return line.text.find_first_of(separators) != std::string::npos; });
-    if (has_rows) {
-      const SampleIndex index(samples_);
-      for (const char separator : separators) {
-        if (std::ranges::any_of(lines, [&](const TextLine& line) {
-              const std::vector<std::string> row = row_of(line, separator);
-              return row.size() > 1 && index.find(row.front(), samples_);
-            })) {
-          return numbered(by_name(lines, separator, index), file_);
-        }
-      }
+    if (const auto labels = labels_by_name(lines, samples_, notes_)) {
+      return numbered(*labels, file_);
     }
     return numbered(in_order(std::move(lines)), file_);
   }
@@ -208,17 +142,17 @@ class LabelReader {
       return false;
     }
     std::set<std::string> names;
-    std::ranges::transform(lines, std::inserter(names, names.end()), &TextLine::text);
+    std::ranges::transform(lines, std::inserter(names, names.end()), caseless, &TextLine::text);
     const std::vector<TextLine> folders = subfolders();
     return !folders.empty() &&
-           std::ranges::all_of(folders, [&](const TextLine& own) { return names.contains(own.text); });
+           std::ranges::all_of(folders, [&](const TextLine& own) { return names.contains(caseless(own.text)); });
   }
 
   [[nodiscard]] std::vector<TextLine> in_order(std::vector<TextLine> lines) const {
     // Rows for some other folder must not pass for the names of classes.
-    for (const char separator : separators) {
+    for (const char separator : label_separators) {
       const std::vector<std::string> row = row_of(lines.back(), separator);
-      require(row.size() == 1 || names_.contains(lines.back().text) ||
+      require(row.size() == 1 || names_.find(lines.back().text) ||
                   (!number_in(row.back()) && separator != '\t' && !fs::path(row.front()).has_extension()),
               "line {}: there is no sample '{}', and no other line names one, such as '{}'", lines.back().number,
               abbreviated(row.front()), abbreviated(samples_.key(0)));
@@ -226,7 +160,7 @@ class LabelReader {
     for (TextLine& line : lines) {
       line.text = fields_of(line.text, '\n').front();
     }
-    if (lines.size() == samples_.size() + 1 && !is_number(lines.front()) && !names_.contains(lines.front().text) &&
+    if (lines.size() == samples_.size() + 1 && !is_number(lines.front()) && !names_.find(lines.front().text) &&
         std::ranges::count(lines, lines.front().text, &TextLine::text) == 1) {
       lines.erase(lines.begin());
     }
@@ -234,65 +168,30 @@ class LabelReader {
     return lines;
   }
 
-  std::vector<TextLine> by_name(std::span<const TextLine> lines, char separator, const SampleIndex& index) {
-    std::optional<std::size_t> column;
-    const std::vector<std::string> top = row_of(lines.front(), separator);
-    if (!index.find(top.front(), samples_) && !number_in(top.back())) {
-      column = label_column(top);
-      lines = lines.subspan(1);
-    }
-    if (!column && top.size() > 2) {
-      column = top.size() - 1;
-      notes_.push_back(fmt::format("{}: the last of its {} columns is taken as the label", file_, top.size()));
-    }
-    std::vector<TextLine> labels(samples_.size());
-    std::int64_t unused = 0;
-    for (const TextLine& line : lines) {
-      const std::vector<std::string> row = row_of(line, separator);
-      require(row.size() > column.value_or(1), "line {}: '{}' has no label", line.number, abbreviated(line.text));
-      const std::optional<std::size_t> sample = index.find(row.front(), samples_);
-      if (!sample) {
-        ++unused;
-        continue;
-      }
-      require(*sample != SampleIndex::several, "line {}: several samples are called '{}'", line.number,
-              abbreviated(row.front()));
-      const std::string& label = row[column.value_or(1)];
-      require(labels[*sample].number == 0 || labels[*sample].text == label,
-              "line {}: '{}' has another label on line {}", line.number, abbreviated(row.front()),
-              labels[*sample].number);
-      labels[*sample] = {line.number, label};
-    }
-    if (const auto missing = std::ranges::find(labels, 0, &TextLine::number); missing != labels.end()) {
-      fail("no line gives a label for {}", samples_.name(missing - labels.begin()));
-    }
-    if (unused > 0) {
-      notes_.push_back(fmt::format("{}: skipped {} with no sample", file_, count_of(unused, "label")));
-    }
-    return labels;
-  }
-
   // As Keras and PyTorch number the subfolders that they train on.
   void name_alphabetically(const std::vector<TextLine>& labels, const std::string& origin) {
-    Classes names;
-    for (const TextLine& label : labels) {
-      names[label.text] = 0;
+    std::set<std::string> names;
+    std::ranges::transform(labels, std::inserter(names, names.end()), &TextLine::text);
+    std::set<std::string> in_any_case;
+    std::ranges::transform(names, std::inserter(in_any_case, in_any_case.end()), caseless);
+    // "Cat" and "cat" are one class, unless only that way there is a name for each.
+    if (in_any_case.size() < names.size() && std::ssize(names) != classes_) {
+      names = std::move(in_any_case);
     }
     if (std::ssize(names) != classes_) {
       throw InputError(fmt::format("{} cannot be numbered as the model's {} classes without a list of those",
                                    count_of(std::ssize(names), "name"), classes_),
                        "Give class numbers, or the classes' names in order with --classes.");
     }
-    for (std::int64_t next = 0; auto& [name, number] : names) {
-      number = next++;
+    for (std::int64_t next = 0; const std::string& name : names) {
+      names_.add(name, next++);
     }
     notes_.push_back(fmt::format("{}: classes are numbered in the order of their names, from '{}' as 0 to '{}' as {}",
-                                 origin, abbreviated(names.begin()->first), abbreviated(names.rbegin()->first),
-                                 classes_ - 1));
-    names_ = std::move(names);
+                                 origin, abbreviated(*names.begin()), abbreviated(*names.rbegin()), classes_ - 1));
   }
 
   std::vector<std::int64_t> numbered(const std::vector<TextLine>& labels, const std::string& origin) {
+    std::ranges::for_each(labels, require_decoded);
     if (names_.empty() && std::ranges::none_of(labels, is_number)) {
       name_alphabetically(labels, origin);
     }
@@ -302,11 +201,11 @@ class LabelReader {
       const auto place = [&] {
         return (label.number > 0 ? fmt::format("line {}: ", label.number) : "") + "'" + abbreviated(label.text) + "'";
       };
-      if (const auto named = names_.find(label.text); named != names_.end()) {
-        if (named->second < 0) {
+      if (const std::optional<std::int64_t> named = names_.find(label.text)) {
+        if (*named == NameIndex::several) {
           fail("{} is the name of several classes", place());
         }
-        numbers.push_back(named->second);
+        numbers.push_back(*named);
       } else if (const std::optional<double> number = number_in(label.text); number && is_class(*number, classes_)) {
         numbers.push_back(static_cast<std::int64_t>(*number));
       } else {
@@ -321,7 +220,7 @@ class LabelReader {
   std::int64_t classes_;
   Notes& notes_;
   std::string file_;
-  Classes names_;
+  NameIndex names_;
 };
 
 }  // namespace

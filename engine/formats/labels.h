@@ -9,7 +9,7 @@
 namespace npuscope {
 
 // Each sample's class, below `classes`: from the labels' file, or else from the samples' subfolders. Empty if neither
-// says. A note tells whatever was assumed. docs/compare.md gives the forms.
+// says. A note tells whatever was assumed. docs/accuracy.md gives the forms.
 std::vector<std::int64_t> read_labels(const DataSet& samples, std::int64_t classes, std::vector<std::string>& notes);
 
 }  // namespace npuscope

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/text_file.h"
 #include "formats/npy.h"
 #include "formats/raw/bin_stream.h"
 #include "formats/raw/executorch.h"
@@ -16,31 +17,36 @@ namespace npuscope {
 namespace {
 
 struct Foreign {
-  std::size_t offset;
   std::string_view magic;
   std::string_view name;
 };
 
 constexpr auto foreign_formats = std::to_array<Foreign>({
-    {0, "ML\xEFR", "MLIR bytecode, which mlir-opt turns into text"},
-    {0, "\x93NUMPY", "a NumPy array"},
-    {0, "\x89HDF", "an HDF5 file, such as Keras saves"},
-    {0, "version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
+    {"ML\xEFR", "MLIR bytecode, which mlir-opt turns into text"},
+    {"\x93NUMPY", "a NumPy array"},
+    {"\x89HDF", "an HDF5 file, such as Keras saves"},
+    {"version https://git-lfs", "a Git LFS pointer, not the file that it points to"},
 });
 
-const Foreign* foreign_format_of(std::string_view text) {
-  return std::ranges::find_if(foreign_formats, [&](const Foreign& format) {
-    return text.size() > format.offset && text.substr(format.offset).starts_with(format.magic);
-  });
+const Foreign* foreign_format_of(ByteView file) {
+  return std::ranges::find_if(foreign_formats,
+                              [&](const Foreign& format) { return text_of(file).starts_with(format.magic); });
 }
+
+// Empty for a binary file, which may be far too long to decode for nothing.
+std::string text_in(ByteView file) {
+  const ByteView start = file.first(std::min<std::size_t>(file.size(), 4096));
+  return decoded_text(start).find('\0') == std::string::npos ? decoded_text(file) : "";
+}
+
+bool is_model_text(std::string_view text) { return tosa::looks_like_mlir(text) || text::looks_like_graph_text(text); }
 
 }  // namespace
 
 bool looks_like_model(ByteView file) {
   return tflite::has_identifier(file) || raw::is_executorch(file) || raw::is_bin_stream(file) || raw::is_zip(file) ||
-         tosa::has_identifier(file) || tosa::looks_like_mlir(text_of(file)) ||
-         text::looks_like_graph_text(text_of(file)) ||
-         (foreign_format_of(text_of(file)) != foreign_formats.end() && !npy::has_magic(file));
+         tosa::has_identifier(file) || is_model_text(text_in(file)) ||
+         (foreign_format_of(file) != foreign_formats.end() && !npy::has_magic(file));
 }
 
 Module read_model(ByteView file) {
@@ -60,14 +66,14 @@ Module read_model(ByteView file) {
   if (raw::is_zip(file)) {
     return raw::module_of(raw::read_npz(file));
   }
-  const std::string_view text = text_of(file);
+  const std::string text = text_in(file);
   if (tosa::looks_like_mlir(text)) {
     return tosa::parse_mlir(text);
   }
   if (text::looks_like_graph_text(text)) {
     return text::parse(text);
   }
-  const Foreign* foreign = foreign_format_of(text);
+  const Foreign* foreign = foreign_format_of(file);
   throw InputError(foreign == foreign_formats.end() ? "its first bytes are not those of a model"
                                                     : fmt::format("it is {}", foreign->name),
                    "npuscope opens .tflite files, compiled or not, .tosa, TOSA MLIR text, .pte, Vela's .npz, and its "

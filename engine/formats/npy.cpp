@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "kernels/movement.h"
 
@@ -47,15 +48,14 @@ Shape parse_shape(std::string_view tuple) {
   Shape shape;
   bool in_number = false;
   for (const char c : tuple.substr(0, tuple.find(')'))) {
-    const bool is_digit = c >= '0' && c <= '9';
-    require(is_digit || c == '(' || c == ',' || c == ' ' || c == 'L', "its header has a malformed shape");
-    if (is_digit && !in_number) {
+    require(is_digit(c) || c == '(' || c == ',' || c == ' ' || c == 'L', "its header has a malformed shape");
+    if (is_digit(c) && !in_number) {
       shape.push_back(0);
     }
-    if (is_digit) {
+    if (is_digit(c)) {
       shape.back() = std::min<std::int64_t>(shape.back() * 10 + (c - '0'), std::int64_t{1} << 40);
     }
-    in_number = is_digit;
+    in_number = is_digit(c);
   }
   return shape;
 }

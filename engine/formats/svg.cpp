@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <locale>
 #include <map>
 #include <set>
 #include <sstream>
 
 #include "base/error.h"
+#include "base/escaping.h"
 #include "base/text.h"
 
 namespace npuscope {
@@ -30,17 +32,6 @@ struct Box {
   }
   [[nodiscard]] double height() const { return padding + line_height * static_cast<double>(lines.size()); }
 };
-
-std::string escaped(std::string text) {
-  // XML forbids U+FFFE and U+FFFF, though they are valid UTF-8.
-  for (const auto& [from, to] : std::initializer_list<std::pair<std::string_view, std::string_view>>{
-           {"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\uFFFE", "?"}, {"\uFFFF", "?"}}) {
-    for (std::size_t place = text.find(from); place != std::string::npos; place = text.find(from, place + to.size())) {
-      text.replace(place, from.size(), to);
-    }
-  }
-  return text;
-}
 
 class Drawing {
  public:
@@ -69,6 +60,7 @@ class Drawing {
 
   std::string draw(const std::string& answer) && {
     std::istringstream numbers(answer);
+    numbers.imbue(std::locale::classic());
     for (Box& box : boxes_) {
       numbers >> box.x >> box.y;
     }
@@ -146,7 +138,7 @@ class Drawing {
     for (std::size_t line = 0; line < box.lines.size(); ++line) {
       text += fmt::format("<text x='{:.1f}' y='{:.1f}'{}>{}</text>", box.x,
                           top + line_height * static_cast<double>(line + 1), line == 0 ? " font-weight='bold'" : "",
-                          escaped(box.lines[line]));
+                          markup_text(box.lines[line]));
     }
     return text + "</g>\n";
   }

@@ -1,9 +1,21 @@
 #include "numerics/array.h"
 
+#include <cmath>
+
 #include "base/error.h"
 
 namespace npuscope {
 namespace {
+
+float widened(std::uint16_t half) {
+  const int exponent = half >> 10 & 31;
+  const int fraction = half & 1023;
+  float magnitude = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction), exponent - 25);
+  if (exponent == 31) {
+    magnitude = fraction == 0 ? INFINITY : NAN;
+  }
+  return half >> 15 == 0 ? magnitude : -magnitude;
+}
 
 // Calls visit() with a value of the C++ type that stores `type`.
 template <class Visit>
@@ -52,6 +64,13 @@ Array Array::of(DataType type, Shape shape, const std::vector<T>& values) {
 
 template <class T>
 std::vector<T> Array::as() const {
+  if (type == DataType::f16) {
+    std::vector<float> reals;
+    for (const std::int32_t bits : Array{DataType::u16, shape, bytes}.as<std::int32_t>()) {
+      reals.push_back(widened(bits));
+    }
+    return of(DataType::f32, shape, reals).as<T>();
+  }
   std::vector<T> values;
   with_storage_type(type, [&]<class Stored>(Stored) {
     require<Unsupported>(bytes.size() == size() * sizeof(Stored), "compressed values are not simulated");

@@ -1,8 +1,8 @@
 #include "numerics/data_type.h"
 
-#include <algorithm>
 #include <array>
 #include <limits>
+#include <string>
 
 namespace npuscope {
 namespace {
@@ -21,12 +21,26 @@ constexpr auto descriptions = std::to_array<Description>({
 
 constexpr Description accumulator48{"i48", 8};
 
+constexpr std::size_t codes = 256;
+
+// A later TFLite's type keeps its number, so that graph text loses nothing.
+std::string_view unknown_name(std::size_t code) {
+  static const auto names = [] {
+    std::array<std::string, codes> all;
+    for (std::size_t i = 0; i < codes; ++i) {
+      all[i] = "type" + std::to_string(i);
+    }
+    return all;
+  }();
+  return names[code];
+}
+
 Description describe(DataType type) {
   if (type == DataType::i48) {
     return accumulator48;
   }
   const auto index = static_cast<std::size_t>(type);
-  return index < descriptions.size() ? descriptions[index] : Description{"unknown", 0};
+  return index < descriptions.size() ? descriptions[index] : Description{unknown_name(index), 0};
 }
 
 }  // namespace
@@ -34,14 +48,12 @@ Description describe(DataType type) {
 std::string_view name_of(DataType type) { return describe(type).name; }
 
 std::optional<DataType> data_type_named(std::string_view name) {
-  if (name == accumulator48.name) {
-    return DataType::i48;
+  for (std::size_t code = 0; code < codes; ++code) {
+    if (name == name_of(static_cast<DataType>(code))) {
+      return static_cast<DataType>(code);
+    }
   }
-  const auto* found = std::ranges::find(descriptions, name, &Description::name);
-  if (found == descriptions.end()) {
-    return std::nullopt;
-  }
-  return static_cast<DataType>(found - descriptions.begin());
+  return std::nullopt;
 }
 
 int size_of(DataType type) { return describe(type).size; }

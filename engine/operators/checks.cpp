@@ -2,7 +2,14 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace npuscope {
+
+void require_input_count(const Operation& operation, std::size_t count) {
+  require(operation.inputs.size() == count, "it has {}, but takes {}", count_of(std::ssize(operation.inputs), "input"),
+          count);
+}
 
 void require_rank(const Tensor& tensor, std::size_t rank) {
   if (tensor.rank() != rank) {

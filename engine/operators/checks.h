@@ -8,6 +8,7 @@
 // What operators ask of their operands.
 namespace npuscope {
 
+void require_input_count(const Operation& operation, std::size_t count);
 void require_rank(const Tensor& tensor, std::size_t rank);
 void require_same_element(const Tensor& a, const Tensor& b);
 // Throws Unsupported: other types may well be valid.

@@ -1,11 +1,13 @@
 #include "session/operator_samples.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
 #include <array>
+#include <span>
 #include <utility>
 
+#include "base/error.h"
+#include "formats/text/graph_text.h"
 #include "numerics/shape.h"
 #include "passes/building.h"
 #include "passes/ethosu/constraints.h"
@@ -14,7 +16,7 @@ namespace npuscope {
 namespace {
 
 // In these, $T stands for the type, $W for its weights' and $B for its biases'. $P quantises 0 to 1, and $S -1 to 1.
-constexpr std::string_view operands = R"(
+constexpr std::string_view tflite_operands = R"(
   %x = input : $T[1,2,2,2] scale 0.01
   %z = input : $T[1,2,2,2] scale 0.01
   %filter = constant : $W[2,1,1,2] scale 0.02 = [1,2,3,4]
@@ -32,12 +34,12 @@ constexpr std::string_view operands = R"(
   %size = constant : i32[2] = [4,4]
   %margins = constant : i32[4,2] = [0,0,1,1,1,1,0,0]
   %sequence = input : $T[1,2,2] scale 0.01
-  %hidden = unwritten : $T[1,2] scale 0.01 variable
-  %cell = unwritten : i16[1,2] scale 0.00048828125 variable
 )";
 
+using Form = std::pair<std::string_view, std::string_view>;  // the operators' names, and their lines
+
 // For the operators that take more than one or two feature maps, or give another type. $O stands for the operator.
-constexpr auto forms = std::to_array<std::pair<std::string_view, std::string_view>>({
+constexpr auto tflite_forms = std::to_array<Form>({
     {"conv_2d", "%y = $O %x, %filter, %bias"},
     {"depthwise_conv_2d", "%y = $O %x, %depthwise, %bias"},
     {"transpose_conv", "%y = $O %shape, %filter, %x, %bias : $T[1,2,2,2] scale 0.01"},
@@ -69,11 +71,107 @@ constexpr auto forms = std::to_array<std::pair<std::string_view, std::string_vie
     {"space_to_depth", "%y = $O %x {block_size = 2}"},
     {"depth_to_space", "%y = $O %x {block_size = 1}"},
     {"unidirectional_sequence_lstm",
+     "%hidden = unwritten : $T[1,2] scale 0.01 variable\n%cell = unwritten : i16[1,2] scale 0.00048828125 variable\n"
      "%y, %hidden2, %cell2 = $O %sequence, %matrix, %matrix, %matrix, %matrix, %matrix, %matrix, %matrix, %matrix, "
      "none, none, none, %bias, %bias, %bias, %bias, none, none, %hidden, %cell, none, none, none, none : "
      "$T[1,2,2] scale 0.01, $T[1,2] scale 0.01 variable, i16[1,2] scale 0.00048828125 variable\n"
      "state %hidden, %hidden2\nstate %cell, %cell2"},
+    {"svdf",
+     "%row = input : $T[1,2] scale 0.01\n%memory = unwritten : $T[1,4] scale 0.01 variable\n"
+     "%y, %memory2 = $O %row, %matrix, %matrix, %bias, %memory {rank = 1} : $T[1,2] scale 0.01, $T[1,4] scale 0.01 "
+     "variable\nstate %memory, %memory2"},
+    {"space_to_batch_nd batch_to_space_nd",
+     "%edges = constant : i32[2,2] = [0,0,0,0]\n%y = $O %x, %parts, %edges : $T[1,2,2,2] scale 0.01"},
+    {"gather_nd", "%y = $O %x, %zeros : $T[] scale 0.01"},
+    {"embedding_lookup", "%y = $O %zeros, %x : $T[4,2,2,2] scale 0.01"},
+    {"shape", "%y = $O %x : i32[4]"},
+    {"fill", "%one = constant : $T[] scale 0.01 = [1]\n%y = $O %shape, %one : $T[1,2,2,2] scale 0.01"},
+    {"range", "%n = input : i32[]\n%y = $O %n, %n, %n : i32[1]"},
+    {"select select_v2", "%b = input : bool[1,2,2,2]\n%y = $O %b, %x, %z : $T[1,2,2,2] scale 0.01"},
+    {"reduce_all reduce_any", "%b = input : bool[1,2,2,2]\n%y = $O %b, %axis"},
+    {"var_handle read_variable assign_variable",
+     "%v = tfl.var_handle : resource[]\ntfl.assign_variable %v, %x\n%y = tfl.read_variable %v : $T[1,2,2,2] scale "
+     "0.01"},
+    {"if",
+     "%b = input : bool[1]\n%r = $O %b, %b {then_graph = 1, else_graph = 1} : bool[1]\noutput %r\n"
+     "graph \"branch\"\n%y = input : bool[1]"},
+    {"while",
+     "%b = input : bool[1]\n%r = $O %b {condition_graph = 1, body_graph = 1} : bool[1]\noutput %r\n"
+     "graph \"loop\"\n%y = input : bool[1]"},
+    {"call_once", "$O {graph = 1}\noutput %x\ngraph \"start\"\noutput"},
 });
+
+// Here $A stands for the type that sums are made in.
+constexpr std::string_view tosa_operands = R"(
+  %x = input : $T[1,2,2,2]
+  %z = input : $T[1,2,2,2]
+  %rows = input : $T[1,2,2]
+  %zero = constant : $T[1] = [0]
+  %zero8 = constant : i8[1] = [0]
+  %sum_zero = constant : $A[1] = [0]
+  %filter = constant : i8[2,1,1,2] = [1,2,3,4]
+  %bias = constant : $A[1] = [1]
+  %multiplier = constant : i16[1] = [16384]
+  %shift = constant : i8[1] = [16]
+  %indices = constant : i32[1,2] = [1,0]
+  %zeros = constant : i64[4] = [0,0,0,0]
+  %ones = constant : i64[4] = [1,1,1,1]
+)";
+
+// $R is the rescale that a converter puts after a sum. $C is another type. $E is a table, and $L its results' type.
+constexpr auto tosa_forms = std::to_array<Form>({
+    {"conv2d",
+     "%sum = $O %x, %filter, %bias, %zero, %zero8 {pad = [0,0,0,0], stride = [1,1], dilation = [1,1], acc_type = $A} : "
+     "$A[1,2,2,2]\n$R"},
+    {"depthwise_conv2d",
+     "%w = constant : i8[1,1,2,1] = [1,2]\n%sum = $O %x, %w, %bias, %zero, %zero8 {pad = [0,0,0,0], stride = [1,1], "
+     "dilation = [1,1], acc_type = $A} : $A[1,2,2,2]\n$R"},
+    {"transpose_conv2d",
+     "%sum = $O %x, %filter, %bias, %zero, %zero8 {out_pad = [0,0,0,0], stride = [1,1], acc_type = $A} : "
+     "$A[1,2,2,2]\n$R"},
+    {"conv3d",
+     "%v = input : $T[1,1,1,1,1]\n%w = constant : i8[1,1,1,1,1] = [1]\n%y = $O %v, %w, %bias, %zero, %zero8 "
+     "{pad = [0,0,0,0,0,0], stride = [1,1,1], dilation = [1,1,1], acc_type = $A} : $A[1,1,1,1,1]"},
+    {"matmul", "%y = $O %rows, %rows, %zero, %zero : $A[1,2,2]"},
+    {"avg_pool2d", "%y = $O %x, %zero, %zero {kernel = [2,2], stride = [1,1], pad = [0,0,0,0]} : $T[1,1,1,2]"},
+    {"max_pool2d", "%y = $O %x {kernel = [2,2], stride = [1,1], pad = [0,0,0,0]} : $T[1,1,1,2]"},
+    {"argmax", "%y = $O %x {axis = 3} : i32[1,2,2]"},
+    {"mul", "%y = $O %x, %z, %zero8 : i32[1,2,2,2]"},
+    {"negate", "%y = $O %x, %zero, %zero"},
+    {"clamp", "%y = $O %x {min_val = 0, max_val = 6}"},
+    {"rescale", "%y = $O %x, %multiplier, %shift, %zero, %zero8 {scale32 = false} : i8[1,2,2,2]"},
+    {"cast", "%y = $O %x : $C[1,2,2,2]"},
+    {"table", "%t = constant : $E\n%y = $O %x, %t : $L[1,2,2,2]"},
+    {"select", "%b = input : bool[1,2,2,2]\n%y = $O %b, %x, %z : $T[1,2,2,2]"},
+    {"gather", "%y = $O %rows, %indices : $T[1,2,2]"},
+    {"scatter", "%y = $O %rows, %indices, %rows : $T[1,2,2]"},
+    {"concat", "%y = $O %x, %z {axis = 3} : $T[1,2,2,4]"},
+    {"pad", "%margins = constant : i64[8] = [0,0,1,1,1,1,0,0]\n%y = $O %x, %margins, %zero : $T[1,4,4,2]"},
+    {"reshape", "%length = constant : i64[1] = [8]\n%y = $O %x, %length : $T[8]"},
+    {"slice", "%y = $O %x, %zeros, %ones : $T[1,1,1,1]"},
+    {"tile", "%y = $O %x, %ones"},
+    {"transpose", "%y = $O %x {perms = [0,2,1,3]}"},
+    {"resize",
+     "%scale = constant : i64[4] = [2,1,2,1]\n%offset = constant : i64[2] = [0,0]\n"
+     "%y = $O %x, %scale, %offset, %offset : $T[1,3,3,2]"},
+});
+
+// For an operator with no form of its own.
+constexpr auto usual_forms = std::to_array<std::string_view>({
+    "%y = $O %x",
+    "%y = $O %x, %z",
+    "%y = $O %x, %z : bool[1,2,2,2]",
+});
+// For one that takes none of the types that were asked for.
+constexpr auto other_forms = std::to_array<std::string_view>({
+    "%f = input : f32[1,2]\n%y = $O %f",
+    "%f = input : f32[1,2]\n%y = $O %f, %f",
+    "%f = input : f32[1,2,2,2]\n%y = $O %f, %axis",
+    "%b = input : bool[1,2]\n%y = $O %b",
+    "%b = input : bool[1,2]\n%y = $O %b, %b",
+});
+
+bool is_tosa(std::string_view name) { return name.starts_with("tosa."); }
 
 std::string filled_in(std::string_view form, std::string_view name, DataType type) {
   const auto for_type = [&](std::string_view i8, std::string_view u8, std::string_view i16) {
@@ -82,12 +180,20 @@ std::string filled_in(std::string_view form, std::string_view name, DataType typ
     }
     return type == DataType::u8 ? u8 : i8;
   };
-  std::string text = fmt::format("{}{}\noutput %y", operands, form);
+  const std::vector<int> entries(type == DataType::i16 ? 513 : 256, 1);
+  const std::string table = fmt::format("$T[{}] = [{}]", entries.size(), fmt::join(entries, ","));
+  std::string text = fmt::format("{}{}{}", is_tosa(name) ? tosa_operands : tflite_operands, form,
+                                 form.ends_with("output") ? "" : "\noutput %y");
   for (const auto& [key, value] : std::to_array<std::pair<std::string_view, std::string_view>>({
            {"$O", name},
-           {"$T", for_type("i8", "u8", "i16")},
+           {"$E", table},
+           {"$R", "%y = tosa.rescale %sum, %multiplier, %shift, %sum_zero, %zero {scale32 = false} : $T[1,2,2,2]"},
+           {"$T", name_of(type)},
            {"$W", for_type("i8", "u8", "i8")},
            {"$B", for_type("i32", "i32", "i64")},
+           {"$A", for_type("i32", "i32", "i48")},
+           {"$C", type == DataType::i8 ? "i16" : "i8"},
+           {"$L", for_type("i8", "i8", "i32")},
            {"$P", for_type("scale 0.00390625 zero -128", "scale 0.00390625", "scale 0.000030517578125")},
            {"$S", for_type("scale 0.0078125", "scale 0.0078125 zero 128", "scale 0.000030517578125")},
        })) {
@@ -96,6 +202,17 @@ std::string filled_in(std::string_view form, std::string_view name, DataType typ
     }
   }
   return text;
+}
+
+std::optional<Module> first_valid(std::span<const std::string_view> forms, std::string_view name, DataType type) {
+  for (const std::string_view form : forms) {
+    try {
+      return text::parse(filled_in(form, name, type));
+    } catch (const InputError&) {
+      continue;  // The operator does not take these operands.
+    }
+  }
+  return std::nullopt;
 }
 
 std::string map_of(std::string_view type, const Shape& shape, std::string_view more = "") {
@@ -110,15 +227,18 @@ std::string convolution(const Shape& input, const Shape& filter, const std::stri
 
 }  // namespace
 
-std::vector<std::string> operator_samples(std::string_view name, DataType type) {
+std::optional<Module> operator_sample(std::string_view name, DataType type) {
   const std::string word = fmt::format(" {} ", name.substr(name.find('.') + 1));
-  for (const auto& [names, form] : forms) {
+  for (const auto& [names, form] : is_tosa(name) ? std::span<const Form>(tosa_forms) : tflite_forms) {
     if (fmt::format(" {} ", names).find(word) != std::string::npos) {
-      return {filled_in(form, name, type)};
+      return first_valid({&form, 1}, name, type);
     }
   }
-  return {filled_in("%y = $O %x", name, type), filled_in("%y = $O %x, %z", name, type),
-          filled_in("%y = $O %x, %z : bool[1,2,2,2]", name, type)};
+  return first_valid(usual_forms, name, type);
+}
+
+bool has_float_or_boolean_sample(std::string_view name) {
+  return first_valid(other_forms, name, DataType::i8).has_value();
 }
 
 std::vector<EdgeSample> edge_samples() {

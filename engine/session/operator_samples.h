@@ -1,23 +1,26 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "graph/module.h"
 #include "numerics/data_type.h"
 
-// Models of one TFLite operator, as graph text.
+// Models of one TFLite or TOSA operator.
 namespace npuscope {
 
-// Small instances of an operator such as "tfl.add". The first that is valid is the one to use; perhaps none is.
-std::vector<std::string> operator_samples(std::string_view name, DataType type);
+// A small instance of an operator such as "tfl.add", if it takes this type and the operands that are tried.
+std::optional<Module> operator_sample(std::string_view name, DataType type);
+bool has_float_or_boolean_sample(std::string_view name);
 
 struct EdgeSample {
   std::string title;
   std::string text;
 };
 
-// Instances past what one NPU command takes.
+// Instances past what one NPU command takes, as graph text.
 std::vector<EdgeSample> edge_samples();
 
 }  // namespace npuscope

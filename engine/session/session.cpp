@@ -1,14 +1,17 @@
 #include "session/session.h"
 
 #include <bit>
+#include <iterator>
 #include <utility>
 
+#include "analysis/odd_tensors.h"
 #include "analysis/placement.h"
 #include "analysis/runtime_defects.h"
 #include "analysis/streams.h"
 #include "analysis/summary.h"
 #include "base/error.h"
 #include "base/files.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "formats/model_file.h"
 #include "formats/raw/npz.h"
@@ -45,7 +48,7 @@ void check_options(const Options& options, const Graph& graph) {
           "--ignore-ops: the model has no operator {}", abbreviated(name));
       continue;
     }
-    std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::tolower(c); });
+    name = lower_case(name);
     at("--ignore-ops", [&] { return tflite::builtin_code(name); });
   }
 }
@@ -72,6 +75,15 @@ std::optional<std::string> missed_budget(const Session& session) {
     return std::nullopt;
   }
   return fmt::format("it needs {} bytes of SRAM, {} more than the budget", needed, needed - *budget);
+}
+
+void require_no_input(const std::string& model, const Options& options, const std::filesystem::path& output) {
+  require_distinct(model, output);
+  for (const auto* files : {&options.config_files, &options.plugins}) {
+    for (const std::string& file : *files) {
+      require_distinct(file, output);
+    }
+  }
 }
 
 }  // namespace
@@ -125,6 +137,7 @@ void Session::start() {
         stage.step.module = with_int32_indices(std::move(stage.step.module), warnings);
       }
     }
+    std::ranges::move(odd_tensors(source_), std::back_inserter(warnings));
   });
   stage.step = plugins::with_custom_kernels(std::move(stage.step), options_);
   if (const std::optional<std::string> note = resizing_note(source_.main())) {
@@ -218,7 +231,7 @@ std::vector<ProgramFault> Session::check(const Progress& progress) const {
 
 void Session::require_exportable(const std::filesystem::path& path) const {
   require(!compiled_, "{}: it is compiled already", name_);
-  require_distinct(name_, path);
+  require_no_input(name_, options_, path);
   if (const std::optional<std::string> missed = missed_budget(*this)) {
     throw InputError(fmt::format("{}: {}", name_, *missed), "The report says why, and what to change.");
   }
@@ -234,7 +247,7 @@ void Session::require_exportable(const std::filesystem::path& path) const {
 void Session::export_to(const std::filesystem::path& path) const {
   if (options_.target == Options::Target::tosa && !compiled_) {
     require(stages_.size() > pipeline_.size(), "{}: its legalisation has not finished", name_);
-    require_distinct(name_, path);
+    require_no_input(name_, options_, path);
     write_file(path, at(name_, [&] { return tosa::write(stages_.back().step.module); }));
     return;
   }

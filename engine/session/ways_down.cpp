@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 #include <tuple>
 
 #include "analysis/peak.h"
 #include "base/error.h"
+#include "base/spelling.h"
 #include "session/reporting.h"
 
 namespace npuscope {
@@ -20,8 +20,7 @@ constexpr std::size_t most_suspects = 3;
 std::string kind_of(const Operation& operation) {
   std::string name = operation.op.title();
   name.erase(0, name.find('.') + 1);
-  std::ranges::transform(name, name.begin(), [](unsigned char c) { return std::toupper(c); });
-  return name;
+  return upper_case(name);
 }
 
 std::int64_t bytes_on_cpu(const Operation& operation) {

@@ -11,6 +11,10 @@
 
 namespace npuscope {
 
+// A value for each of a model's inputs, and the inputs of one inference after another.
+using Frame = std::vector<ArrayRef>;
+using Frames = std::vector<Frame>;
+
 // By tensor id.
 using Values = std::map<int, ArrayRef>;
 

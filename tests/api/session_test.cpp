@@ -89,6 +89,16 @@ TEST_F(Api, AnExportOpensAsACompiledFile) {
   EXPECT_THAT([&] { return exported.verify(); }, ThrowsMessage<Error>(HasSubstr("compiled already")));
 }
 
+TEST_F(Api, AnExportNeverReplacesAnInput) {
+  const std::filesystem::path board = folder / "board.ini";
+  std::ofstream(board) << "[Mine]";
+  Session session = open(adder, {.config_files = {board}});
+  for (const std::filesystem::path& input : {folder / "model.txt", board}) {
+    EXPECT_THAT([&] { session.export_to(input); }, ThrowsMessage<Error>(HasSubstr("input"))) << input;
+  }
+  EXPECT_EQ(std::filesystem::file_size(board), 6);
+}
+
 TEST_F(Api, PrintedStepsReadBack) {
   const std::string text = open(adder).print(compiled);
   EXPECT_THAT(text, Not(HasSubstr("tfl.add")));

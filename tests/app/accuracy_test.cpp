@@ -36,8 +36,6 @@ void run_samples(Driver& driver, const QString& folder) {
   driver.choose_file(folder);
 }
 
-QString shown_view(const Driver& driver) { return driver.find<QTabWidget>("views").currentWidget()->objectName(); }
-
 }  // namespace
 
 class AccuracyTest : public QObject {
@@ -64,7 +62,7 @@ class AccuracyTest : public QObject {
     QCOMPARE(qRound(100 * plot.curves().back().y.front()), 279);
 
     driver.click_row("accuracy_layers", 0);
-    QCOMPARE(shown_view(driver), "values");
+    QCOMPARE(driver.view(), "values");
     CHECK_CONTAINS(driver.label("values_summary"), "sample s10.bin");
     QCOMPARE(driver.workspace().selection().tensor->name, "rounded");
     QCOMPARE(driver.rows("elements"), QStringList("2 | 2"));
@@ -73,7 +71,7 @@ class AccuracyTest : public QObject {
     QTest::qWait(20);  // for the plot to be laid out
     QTest::mouseClick(&plot.canvas(), Qt::LeftButton, {}, plot.pixel_of(1).toPoint());
     driver.settle();
-    QCOMPARE(shown_view(driver), "values");
+    QCOMPARE(driver.view(), "values");
     QCOMPARE(driver.workspace().selection().tensor->name, "y");
   }
 
@@ -133,7 +131,7 @@ class AccuracyTest : public QObject {
     const QStringList layers = driver.rows("accuracy_layers");
     const QString stem = layers.filter("'stem'").value(0);
     driver.click_row("accuracy_layers", static_cast<int>(layers.indexOf(stem)));
-    QCOMPARE(shown_view(driver), "values");
+    QCOMPARE(driver.view(), "values");
     CHECK_CONTAINS(driver.label("values_summary"), "Off float by");
     CHECK_CONTAINS(QString::fromStdString(driver.workspace().selection().operation->note), stem.section(" '", 0, 0));
   }

@@ -2,18 +2,6 @@
 #include "simulate/simulator.h"
 
 namespace npuscope::window {
-namespace {
-
-// The example with the first bias of its pointwise convolution altered.
-QString patched_example(const Graph& graph) {
-  const Bytes& biases = find_tensor(graph, "block/pointwise/bias")->constant->bytes;
-  const QByteArray before(QByteArrayView(biases.data(), std::ssize(biases)).toByteArray());
-  QByteArray after = before;
-  after[1] = static_cast<char>(after[1] ^ 0x20);
-  return write("patched.tflite", read(example()).replace(before, after));
-}
-
-}  // namespace
 
 class CompareTest : public QObject {
   Q_OBJECT
@@ -50,7 +38,7 @@ class CompareTest : public QObject {
     driver.show_tab("Compare");
     CHECK_CONTAINS(driver.label("compared_with"), "Nothing is chosen");
     driver.press("compare_file");
-    driver.choose_file(patched_example(driver.workspace().compilation()->graph(0)));
+    driver.choose_file(patched_example());
     CHECK_CONTAINS(driver.label("verdict"), "'block/pointwise'");
     driver.click_row("differences", 0);
     CHECK_CONTAINS(driver.label("inspected"), "#3 tfl.conv_2d");

@@ -52,6 +52,8 @@ QStringList Driver::rows(const QString& name) const {
   return all;
 }
 
+QString Driver::view() const { return find<QTabWidget>("views").currentWidget()->objectName(); }
+
 QString Driver::view_message() const {
   return qobject_cast<View*>(find<QTabWidget>("views").currentWidget())->message();
 }
@@ -107,6 +109,8 @@ void Driver::type(const QString& field, const QString& text) {
 void Driver::choose_file(const QString& path) {
   QDialog& dialog = find<QFileDialog>();
   find<QLineEdit>("fileNameEdit").setText(path);
+  // Where the file exists, the dialog would ask first.
+  find<QFileDialog>().setOption(QFileDialog::DontConfirmOverwrite);
   dialog.accept();
   settle();
 }

@@ -31,6 +31,8 @@ class Driver {
   [[nodiscard]] QString label(const QString& name) const { return find<QLabel>(name).text(); }
   // Every cell of a list, table or tree: a line for each row, with " | " between columns.
   [[nodiscard]] QStringList rows(const QString& name) const;
+  // As --view spells it.
+  [[nodiscard]] QString view() const;
   // Why the current view is empty.
   [[nodiscard]] QString view_message() const;
   // The titles of the nodes that are drawn with this change.

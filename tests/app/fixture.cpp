@@ -1,6 +1,7 @@
 #include "fixture.h"
 
 #include <QApplication>
+#include <QDir>
 #include <QProcess>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -49,6 +50,11 @@ QString scratch(const QString& name) {
   return folder.filePath(name);
 }
 
+QString new_folder(const QString& name) {
+  QDir().mkpath(scratch(name));
+  return scratch(name);
+}
+
 QString write(const QString& name, const QByteArray& content) {
   QFile file(scratch(name));
   require(file.open(QIODevice::WriteOnly) && file.write(content) == content.size(), "cannot write {}",
@@ -74,6 +80,16 @@ QString compiled_example() {
                       .status == 0,
           "the example does not compile");
   return path;
+}
+
+QString patched_example() {
+  const Session session = Session::open(example().toStdString());
+  const Graph& graph = session.stages().front().step.module.main();
+  const Bytes& biases = find_tensor(graph, "block/pointwise/bias")->constant->bytes;
+  const QByteArray before(QByteArrayView(biases.data(), std::ssize(biases)).toByteArray());
+  QByteArray after = before;
+  after[1] = static_cast<char>(after[1] ^ 0x20);
+  return write("patched.tflite", read(example()).replace(before, after));
 }
 
 QString corpus_model(const QString& name) {

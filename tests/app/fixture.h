@@ -21,12 +21,15 @@ bool add_suite() noexcept {
 
 // A path in a folder that lasts as long as the tests.
 QString scratch(const QString& name);
+QString new_folder(const QString& name);
 QString write(const QString& name, const QByteArray& content);
 QByteArray read(const QString& path);
 
 // The bundled example, as a file; and compiled for an Ethos-U55-64.
 QString example();
 QString compiled_example();
+// With the first bias of its pointwise convolution altered.
+QString patched_example();
 // Empty without NPUSCOPE_CORPUS.
 QString corpus_model(const QString& name);
 

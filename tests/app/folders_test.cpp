@@ -6,11 +6,6 @@
 namespace npuscope::window {
 namespace {
 
-QString new_folder(const QString& name) {
-  QDir().mkpath(scratch(name));
-  return scratch(name);
-}
-
 QString only_folder_in(const QString& place) {
   return QDir(place).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot).value(0).filePath();
 }
@@ -59,13 +54,8 @@ class FoldersTest : public QObject {
     driver.press("compare_pinned");
     QVERIFY(!driver.find<QPushButton>("save_reproducer").isVisible());
 
-    const Bytes& biases =
-        find_tensor(driver.workspace().compilation()->graph(0), "block/pointwise/bias")->constant->bytes;
-    const QByteArray before = QByteArrayView(biases.data(), std::ssize(biases)).toByteArray();
-    QByteArray after = before;
-    after[1] = static_cast<char>(after[1] ^ 0x20);
     driver.press("compare_file");
-    driver.choose_file(write("other_bias.tflite", read(example()).replace(before, after)));
+    driver.choose_file(patched_example());
     driver.press("save_reproducer");
     const QString place = new_folder("reproducers");
     driver.choose_file(place);

@@ -15,8 +15,6 @@ QByteArray one_operator(const QByteArray& name) {
   return "%x = input : i8[1,4] scale 0.1\n%y = tfl." + name + " %x : i8[1,4] scale 0.0078125\noutput %y\n";
 }
 
-QString current_tab(const Driver& driver) { return driver.find<QTabWidget>("views").currentWidget()->objectName(); }
-
 }  // namespace
 
 class HabitsTest : public QObject {
@@ -45,7 +43,7 @@ class HabitsTest : public QObject {
     CHECK_CONTAINS(driver.label("inspected"), "tfl.softmax");
     CHECK_CONTAINS(driver.workspace().inputs().description, "sevens.bin");
     QCOMPARE(driver.workspace().budget().sram, 4096);
-    QCOMPARE(current_tab(driver), "memory");
+    QCOMPARE(driver.view(), "memory");
     CHECK_CONTAINS(driver.find<QMenu>("recent").actions().front()->text(), "moved/work.npuscope");
   }
 
@@ -79,6 +77,57 @@ class HabitsTest : public QObject {
     QTRY_VERIFY_WITH_TIMEOUT(driver.nodes("after", Change::none).contains("tfl.relu"), 60'000);
   }
 
+  void keeps_both_a_reload_and_a_change_of_target_data() {
+    QTest::addColumn<QString>("order");
+    // A reload, a target, a budget.
+    for (const char* order : {"rt", "tr", "rtt", "rtb", "tbr"}) {
+      QTest::newRow(order) << order;
+    }
+  }
+
+  void keeps_both_a_reload_and_a_change_of_target() {
+    QFETCH(const QString, order);
+    // A Workspace alone watches no file, so only reload() can bring the change in.
+    Workspace workspace;
+    const auto is_idle = [&] { return !workspace.background().is_busy(); };
+    workspace.open(write("changing.txt", one_operator("tanh")));
+    QVERIFY(QTest::qWaitFor(is_idle, 60'000));
+    write("changing.txt", one_operator("relu"));
+    for (const QChar action : order) {
+      if (action == 'r') {
+        workspace.reload();
+      } else if (action == 't') {
+        workspace.compile_for({.accelerator = "ethos-u55-32"});
+      } else {
+        workspace.set_budget({.sram = 4096});
+      }
+    }
+    QVERIFY(QTest::qWaitFor(is_idle, 60'000));
+    QCOMPARE(workspace.compilation()->graph(0).operations.front()->op.title(), "tfl.relu");
+    QCOMPARE(workspace.options().accelerator, "ethos-u55-32");
+    QCOMPARE(workspace.options().max_sram.has_value(), order.contains('b'));
+  }
+
+  void leaves_the_model_alone_when_a_workspace_is_cancelled() {
+    Driver driver;
+    driver.drop(example());
+    driver.click_pass("fold-pad");
+    driver.show_tab("Report");
+    driver.choose_file("save_workspace", scratch("cancelled.npuscope"));
+    driver.trigger("first");
+    driver.show_tab("Graph");
+
+    driver.window().files().open(scratch("cancelled.npuscope"));
+    driver.press("cancel");
+    QCOMPARE(driver.take_dialogs(), QStringList());
+    QCOMPARE(driver.workspace().step(), 0U);
+    QCOMPARE(driver.view(), "graph");
+
+    driver.drop(scratch("cancelled.npuscope"));
+    CHECK_CONTAINS(driver.label("pass_summary"), "fold-pad: ");
+    QCOMPARE(driver.view(), "report");
+  }
+
   void opens_each_example_from_the_start_page() {
     Driver driver;
     for (const auto& [link, title] : {std::pair("file:0", "example"), std::pair("file:1", "sixteen_bits"),
@@ -87,7 +136,7 @@ class HabitsTest : public QObject {
       Q_EMIT driver.find<QTextBrowser>("welcome").anchorClicked(QUrl(link));
       driver.settle();
       QCOMPARE(driver.title(), QString(title) + " – npuscope");
-      QCOMPARE(current_tab(driver), "graph");
+      QCOMPARE(driver.view(), "graph");
       CHECK_CONTAINS(driver.label("figures"), "ms estimated");
     }
   }

@@ -2,6 +2,7 @@
 #include <QTabWidget>
 #include <QTextBrowser>
 
+#include "base/text.h"
 #include "fixture.h"
 #include "window/widgets/box_chart.h"
 
@@ -92,7 +93,8 @@ class ScheduleTest : public QObject {
 
       driver.show_tab("Report");
       driver.type("sram_budget", "4 KiB");
-      CHECK_CONTAINS(driver.label("figures"), "OVER 4.0 KiB");
+      CHECK_CONTAINS(driver.label("figures"),
+                     QString::fromStdString("OVER budget by " + size_text(sram_of(driver) - 4096)));
       CHECK_CONTAINS(driver.find<QTextBrowser>("findings").toPlainText(), "rolling buffer: #1 tfl.conv_2d");
       driver.choose_file("export", scratch("tight.tflite"));
       QCOMPARE(driver.take_dialogs().filter("more than the budget").size(), 1);

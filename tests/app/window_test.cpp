@@ -74,15 +74,6 @@ class WindowTest : public QObject {
     CHECK_CONTAINS(driver.label("figures"), "verified bit-exact");
   }
 
-  void never_exports_over_the_model() {
-    Driver driver;
-    driver.drop(example());
-    driver.workspace().export_to(example());
-    driver.settle();
-    QCOMPARE(driver.take_dialogs().filter("Nothing was exported").size(), 1);
-    QCOMPARE(read(example()), read(":/example.tflite"));
-  }
-
   void says_why_an_operator_is_on_the_cpu() {
     Driver driver({.ignore_ops = {"SOFTMAX"}});
     driver.trigger("open_example");

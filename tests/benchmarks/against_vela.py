@@ -5,9 +5,7 @@ more operators on the CPU. Arguments select models and targets by part of their 
 """
 
 import os
-import resource
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -21,23 +19,11 @@ from architectures import ARCHITECTURES
 from arrays import assert_same
 from corpus import Case
 from runtimes import micro
+from usage import usage_of
 from vela_costs import MODELS, TARGETS, costs
 
 WITH_FEATURE_MAPS = ("kws", "vww", "resnet8", "person_detect", "mobilenet_v2", "yolov8n", "transformer", "unet")
 BENCHMARKED = ["U55-128", "U55-64", "U65-256"]
-
-
-def usage_of(*command: cli.Argument) -> tuple[float, int]:
-    """The CPU seconds and the peak memory of a whole process, each the least of three runs."""
-    runs = []
-    for _ in range(3):
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        # A child of this process would inherit its peak, so a small one is put in between.
-        timed = subprocess.run(["time", "-f", "%M", *map(str, command)], capture_output=True, text=True, check=True)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        seconds = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        runs.append((seconds, int(timed.stderr.split()[-1])))
-    return min(seconds for seconds, _ in runs), min(peak for _, peak in runs)
 
 
 def ours(case: Case, velas: cli.Report, target: list[str], path: Path, *flags: cli.Argument) -> cli.Report:

@@ -3,8 +3,6 @@
 The first argument is the smaller number of operators, and any others are passed to `compile`.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
@@ -16,10 +14,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "peers"))
 
 import cli
 from model_builder import ModelBuilder, Tensor, options
+from usage import usage_of
 
 SIDE = 16
 DEPTH = 16
-REPEATS = 3
 
 
 class Network:
@@ -76,11 +74,7 @@ def build(block: Block, operators: int, path: Path) -> Path:
 
 
 def cpu_seconds(model: Path, flags: list[str]) -> float:
-    command = [cli.PROGRAM, "compile", model, "-o", model.with_name("compiled.tflite"), *flags]
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return usage.ru_utime + usage.ru_stime
+    return usage_of(cli.PROGRAM, "compile", model, "-o", model.with_name("compiled.tflite"), *flags).seconds
 
 
 def main() -> None:
@@ -89,7 +83,7 @@ def main() -> None:
     for block in (chain, branching, alternating):
         with tempfile.TemporaryDirectory() as folder:
             models = [build(block, count, Path(folder) / f"{count}.tflite") for count in (operators, 10 * operators)]
-            few, many = (min(cpu_seconds(model, sys.argv[2:]) for _ in range(REPEATS)) for model in models)
+            few, many = (cpu_seconds(model, sys.argv[2:]) for model in models)
         print(f"| {block.__name__} | {few:.3f} | {many:.3f} | {many / few:.1f} |", flush=True)
 
 

@@ -4,18 +4,15 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import flatbuffers
 import numpy as np
+
+from raw_flatbuffer import Table, flatbuffer
 
 TORCH_TYPES = {"uint8": 0, "int8": 1, "int16": 2, "int32": 3, "float32": 6}
 INTEGER, REAL, TENSOR = 2, 4, 5
 KERNEL_CALL, DELEGATE_CALL = 1, 2
 EXTENDED_HEADER_BYTES = 32
-
-# By field number: a table, a list of tables, a string, or a NumPy scalar or vector.
-Table = dict[int, Any]
 
 
 def bin_stream(npz: Path, old: bool = False, **more_blocks: bytes) -> bytes:
@@ -38,6 +35,10 @@ def bin_stream(npz: Path, old: bool = False, **more_blocks: bytes) -> bytes:
         **more_blocks,
         "vela_end_stream": b"",
     }
+    return joined_blocks(blocks)
+
+
+def joined_blocks(blocks: dict[str, bytes]) -> bytes:
     return b"".join(
         struct.pack("<16sI12x", name.encode(), len(data)) + data + bytes(-len(data) % 16)
         for name, data in blocks.items()
@@ -61,27 +62,6 @@ class Instruction:
     arguments: list[int]
 
 
-def _write(builder: Any, value: Any) -> int:
-    if isinstance(value, str):
-        return int(builder.CreateString(value))
-    if isinstance(value, np.ndarray):
-        return int(builder.CreateNumpyVector(value))
-    if isinstance(value, list):
-        tables = [_write(builder, table) for table in value]
-        builder.StartVector(4, len(tables), 4)
-        for table in reversed(tables):
-            builder.PrependUOffsetTRelative(table)
-        return int(builder.EndVector())
-    offsets = {slot: _write(builder, field) for slot, field in value.items() if not isinstance(field, np.generic)}
-    builder.StartObject(max(value) + 1)
-    for slot, field in value.items():
-        if slot in offsets:
-            builder.PrependUOffsetTRelativeSlot(slot, offsets[slot], 0)
-        else:
-            getattr(builder, f"Prepend{field.dtype.name.capitalize()}Slot")(slot, field.item(), 0)
-    return int(builder.EndObject())
-
-
 def program(
     values: list[Table], instructions: list[Instruction], outputs: list[int], in_segments: bool = False
 ) -> bytes:
@@ -103,9 +83,7 @@ def program(
         root[4] = [{0: np.uint64(sum(map(len, streams[:i]))), 1: np.uint64(len(s))} for i, s in enumerate(streams)]
     else:
         root[3] = [{0: np.frombuffer(stream, np.uint8)} for stream in streams]
-    builder = flatbuffers.Builder()
-    builder.Finish(_write(builder, root), file_identifier=b"ET12")
-    data = bytes(builder.Output())
+    data = flatbuffer(root, b"ET12")
     if not in_segments:
         return data
     start = struct.unpack_from("<I", data)[0] + EXTENDED_HEADER_BYTES

@@ -1,4 +1,4 @@
-"""Vela's compilations execute to the reference outputs, except where docs/compiled-files.md says why not."""
+"""Vela's compilations execute to the reference outputs, except where docs/numerics.md says why not."""
 
 import numpy as np
 import pytest

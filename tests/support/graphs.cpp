@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include <fstream>
 #include <random>
 
 #include "base/error.h"
@@ -12,6 +13,15 @@
 
 namespace npuscope::testing {
 namespace {
+
+// scripts/fuzz collects the tests' models, and makes seeds of them.
+Module parsed(std::string_view text) {
+  Module module = text::parse(text);
+  if (const char* folder = std::getenv("NPUSCOPE_KEEP_MODELS")) {
+    std::ofstream(fmt::format("{}/{:x}.txt", folder, std::hash<std::string_view>{}(text))) << text;
+  }
+  return module;
+}
 
 Verification expect_verified(const Session& session) {
   Verification result = verify(session.stages(), seeded_frames(session.stages().front().step.module.main()));
@@ -26,11 +36,11 @@ Session session_of(std::string_view text, const Options& options) {
 }
 
 Session session_of(std::string_view text, Pipeline passes, const Options& options) {
-  return {"test", text::parse(text), options, std::move(passes)};
+  return {"test", parsed(text), options, std::move(passes)};
 }
 
 std::vector<double> run_text(std::string_view text, const std::vector<std::vector<double>>& inputs) {
-  return run_step({text::parse(text)}, inputs);
+  return run_step({parsed(text)}, inputs);
 }
 
 std::vector<double> run_step(const Step& step, const std::vector<std::vector<double>>& inputs) {

@@ -1,6 +1,5 @@
 #include "window/graph/overlay.h"
 
-#include <QLocale>
 #include <QObject>
 #include <cmath>
 
@@ -50,7 +49,7 @@ OperationFigures figures_of(Overlay overlay, const Graph& graph, const Compilati
 
 QString figure_text(Overlay overlay, double figure) {
   switch (overlay) {
-    case Overlay::cycles: return QLocale(QLocale::English).toString(std::llround(figure));
+    case Overlay::cycles: return grouped(std::llround(figure));
     case Overlay::memory: return to_qt(size_text(std::llround(figure)));
     default: return QObject::tr("%1 steps").arg(figure, 0, 'f', figure < 10 ? 2 : 0);
   }
@@ -76,13 +75,13 @@ Change change_of(const Drawing::Node& node, const GraphDiff& diff) {
 }  // namespace
 
 TensorErrors errors_of(const Compilation& compilation, const Inputs& inputs, const Progress& progress) {
-  const Module& source = (compilation.source ? *compilation.source : compilation.session).stages().front().step.module;
+  const Module& source = compilation.source_module();
   const auto measured = errors_against_float(source, inputs.frames_for(source.main()), progress);
   TensorErrors errors;
   for (const TensorRef& tensor : source.main().tensors()) {
     // Without a scale there are no steps.
     if (const auto error = measured.find(tensor->id); error != measured.end() && !tensor->type.quantization.empty()) {
-      errors[tensor->id] = error->second.largest_steps;
+      errors[tensor->id] = error->second.steps.largest;
     }
   }
   return errors;
@@ -121,7 +120,7 @@ Marks marks_for(const Drawing& drawing, const Graph& graph, const CompilationRef
   }
   // From the last step, so that they show before the pass that decides them.
   std::map<int, const Refusal*> refusals;
-  for (const OperationRef& operation : compilation->graph(compilation->stages().size() - 1).operations) {
+  for (const OperationRef& operation : compilation->last_graph().operations) {
     if (const std::optional<Refusal>& refusal = operation->stays_on_cpu) {
       refusals[operation->id] = &*refusal;
     }

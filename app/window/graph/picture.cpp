@@ -14,7 +14,7 @@ namespace npuscope::window {
 namespace {
 
 constexpr double margin = 24;
-constexpr double swatch = 11;
+
 constexpr double longest_png_side = 32'000;  // Qt paints no further
 constexpr double most_png_pixels = 50e6;
 
@@ -32,17 +32,17 @@ QSizeF paint(const Picture& picture, QPainter* painter) {
     }
     return metrics.horizontalAdvance(text);
   };
-  double x = margin;
-  for (const Legend::Entry& entry : picture.legend) {
-    if (painter != nullptr) {
-      painter->fillRect(QRectF(x, margin - swatch, swatch, swatch), entry.colour);
-    }
-    x += write(x + swatch + 4, margin, entry.meaning) + swatch + 16;
+  const int legend_width = Legend::width_of(picture.legend, QFontMetrics(font));
+  if (painter != nullptr) {
+    painter->setFont(font);
+    painter->setPen(picture.palette.text().color());
+    Legend::draw(picture.legend, *painter,
+                 QRectF(margin, margin - metrics.ascent(), legend_width, metrics.height()).toRect());
   }
   double y = margin + metrics.height() + 4;
-  QSizeF size(std::max(x, write(margin, y, picture.remark) + 2 * margin), y);
+  QSizeF size(std::max<double>(legend_width, write(margin, y, picture.remark)) + 2 * margin, y);
   y += picture.remark.isEmpty() ? 4 : margin;
-  x = margin;
+  double x = margin;
   for (const Picture::Side& side : picture.sides) {
     const QRectF& bounds = side.drawing->bounds;
     const double width = std::max(write(x, y, side.caption), bounds.width());

@@ -1,19 +1,18 @@
 #include "window/panels/folder_exports.h"
 
 #include <QDir>
-#include <QFileDialog>
+#include <QFileInfo>
 
 #include "analysis/compare.h"
 #include "base/text.h"
 #include "session/firmware/kit.h"
 #include "session/folder.h"
 #include "session/reproducer/reproducer.h"
+#include "window/widgets/file_dialogs.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
 namespace {
-
-constexpr std::size_t most_warnings = 5;
 
 QString tr(const char* text) { return QObject::tr(text); }
 
@@ -25,14 +24,7 @@ struct Written {
 using WriteFolder = std::function<Written(const std::filesystem::path& folder, const Progress& progress)>;
 
 void tell(QWidget& parent, const QString& folder, const Written& written) {
-  QStringList lines{written.details};
-  for (const std::string& warning :
-       std::span(written.warnings).first(std::min(written.warnings.size(), most_warnings))) {
-    lines << "• " + to_qt(warning);
-  }
-  if (written.warnings.size() > most_warnings) {
-    lines << tr("and %1 more").arg(written.warnings.size() - most_warnings);
-  }
+  const QStringList lines = QStringList(written.details) + bullets(written.warnings);
   show_dialog(&parent, written.warnings.empty() ? QMessageBox::Information : QMessageBox::Warning,
               tr("Wrote %1").arg(folder), lines.join('\n'));
 }
@@ -48,23 +40,17 @@ QString unused(const QString& path) {
 
 void ask_and_write(QWidget& parent, Workspace& workspace, const QString& activity, const QString& ending,
                    const WriteFolder& write) {
-  const QFileInfo model(workspace.path());
-  const QString name = model.completeBaseName() + ending;
+  const QString name = workspace.name_with(ending);
   QWidget* window = parent.window();
-  auto* dialog = new QFileDialog(window, tr("Choose Where to Make the Folder %1").arg(name),
-                                 model.isNativePath() ? model.absolutePath() : QString());
-  dialog->setAttribute(Qt::WA_DeleteOnClose);
-  dialog->setFileMode(QFileDialog::Directory);
-  dialog->setOption(QFileDialog::ShowDirsOnly);
-  QObject::connect(dialog, &QFileDialog::fileSelected, window, [=, &workspace](const QString& place) {
-    const auto work = [window, write, folder = unused(QDir(place).filePath(name))](const Progress& progress) {
+  const auto make_in = [=, &workspace](const QStringList& places) {
+    const auto work = [window, write, folder = unused(QDir(places.front()).filePath(name))](const Progress& progress) {
       return [window, folder, written = write(native(folder), progress)] { tell(*window, folder, written); };
     };
     workspace.background().start(
         activity, work, [&workspace](const QString& why) { Q_EMIT workspace.failed(tr("Nothing was written."), why); },
         [] {});
-  });
-  dialog->open();
+  };
+  ask_for_folder(*window, workspace, tr("Choose Where to Make the Folder %1").arg(name), make_in);
 }
 
 void save_reproducer(QWidget& parent, Workspace& workspace,
@@ -80,13 +66,11 @@ void save_reproducer(QWidget& parent, Workspace& workspace,
 // Two sources that are equal may still be compiled to different numbers.
 reproducer::Reproducer of_difference(const Compilation& model, const Compilation& baseline,
                                      const std::vector<Frame>& frames, const Progress& progress) {
-  const auto opened = [](const Compilation& file) {
-    return ComparedFile{file.session.name(), file.stages().front().step};
-  };
-  if (!model.flow && !baseline.flow && compare_files(opened(model), opened(baseline), frames, progress).agrees()) {
+  if (!model.flow && !baseline.flow &&
+      compare_files(model.as_given(), baseline.as_given(), frames, progress).agrees()) {
     for (const Compilation* source : {&baseline, &model}) {
       const Step& last = source->stages().back().step;
-      if (last.program && !compare_files(opened(*source), {source->session.name(), last}, frames, progress).agrees()) {
+      if (last.program && !compare_files(source->as_given(), source->as_compiled(), frames, progress).agrees()) {
         return reproducer::of_difference(
             source->session, Session("compiled", last.program->file, source->session.options()), frames, progress);
       }
@@ -120,9 +104,8 @@ void save_reproducer_of_breach(QWidget& parent, Workspace& workspace) {
   save_reproducer(parent, workspace,
                   [model = workspace.compilation(), breach = *verification->breach,
                    inputs = workspace.inputs()](const Progress& progress) {
-                    const auto frames =
-                        inputs.given.empty() ? seeded_frames(model->graph(0), inputs.seed) : inputs.given;
-                    return reproducer::of_breach(model->session, breach, frames, progress);
+                    return reproducer::of_breach(model->session, breach, inputs.frames_to_verify(model->graph(0)),
+                                                 progress);
                   });
 }
 

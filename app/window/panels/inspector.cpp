@@ -7,7 +7,7 @@
 
 #include "analysis/decisions.h"
 #include "analysis/lineage.h"
-#include "analysis/peak.h"
+#include "analysis/provenance.h"
 #include "base/text.h"
 #include "window/panels/weight_histogram.h"
 #include "window/widgets/plain_text.h"
@@ -34,7 +34,7 @@ Operations sources_of(const Operation& operation, const Compilation& model) {
   if (model.flow) {
     return model.labels.empty() ? Operations() : model.labels.at(operation.id).operations;
   }
-  return sources_in(model.graph(0), operation);
+  return Sources(model.graph(0)).of(operation);
 }
 
 QString purpose_of(const Operation& operation, const Compilation& model) {

@@ -5,6 +5,7 @@
 #include <QTreeWidget>
 
 #include "analysis/layer_properties.h"
+#include "analysis/lineage.h"
 #include "analysis/provenance.h"
 #include "window/state/workspace.h"
 

@@ -32,11 +32,16 @@ std::string change_text(double before, double after) {
   return fmt::format(" ({}{:.{}f}%)", after > before ? "+" : "−", percent, percent < 10 ? 1 : 0);
 }
 
+std::string budget_text(std::int64_t needed, std::optional<std::int64_t> budget) {
+  if (!budget) {
+    return "";
+  }
+  return needed > *budget ? ", OVER budget by " + size_text(needed - *budget) : ", within budget";
+}
+
 QStringList figures_of(const Compilation& model, const ProgramSummary& earlier) {
   const ProgramSummary& summary = *model.summary;
-  const std::optional<std::int64_t>& budget = model.session.options().max_sram;
-  const std::string against =
-      budget ? fmt::format(", {} {}", summary.sram_bytes > *budget ? "OVER" : "within", size_text(*budget)) : "";
+  const std::string against = budget_text(summary.sram_bytes, model.session.options().max_sram);
   QStringList parts{
       to_qt(fmt::format("{:.3g} ms estimated{}{}", summary.milliseconds,
                         change_text(earlier.milliseconds, summary.milliseconds),
@@ -58,6 +63,7 @@ QStringList figures_of(const Compilation& model, const ProgramSummary& earlier) 
 
 StatusBar::StatusBar(Workspace& workspace) : workspace_(workspace), figures_(plain_label("figures")) {
   figures_->setWordWrap(false);
+  activity_->setTextFormat(Qt::PlainText);
   addPermanentWidget(figures_, 1);
   addPermanentWidget(activity_);
   addPermanentWidget(progress_);

@@ -1,18 +1,13 @@
 #include "window/panels/weight_histogram.h"
 
 #include <QHelpEvent>
-#include <QLocale>
 #include <QPainter>
 #include <QToolTip>
 
 #include "window/widgets/colours.h"
+#include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
-namespace {
-
-QString count_text(std::int64_t count) { return QLocale(QLocale::English).toString(static_cast<qlonglong>(count)); }
-
-}  // namespace
 
 WeightHistogram::WeightHistogram() {
   setObjectName("weight_histogram");
@@ -30,7 +25,7 @@ std::int64_t WeightHistogram::tallest() const {
 
 QRectF WeightHistogram::plot_area() const {
   const double line = fontMetrics().height();
-  return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance(count_text(tallest())) + 8, line + 6, -6, -line - 4);
+  return QRectF(rect()).adjusted(fontMetrics().horizontalAdvance(grouped(tallest())) + 8, line + 6, -6, -line - 4);
 }
 
 QString WeightHistogram::value_text(double value) const {
@@ -54,14 +49,14 @@ void WeightHistogram::paintEvent(QPaintEvent* /*event*/) {
   painter.drawPolyline(QPolygonF({area.topLeft(), area.bottomLeft(), area.bottomRight()}));
   painter.setPen(palette().text().color());
   const QRectF beside(0, area.top() - 2, area.left() - 4, area.height() + 4);
-  painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, count_text(tallest()));
+  painter.drawText(beside, Qt::AlignRight | Qt::AlignTop, grouped(tallest()));
   painter.drawText(beside, Qt::AlignRight | Qt::AlignBottom, "0");
   const QRectF below(area.bottomLeft() + QPointF(0, 2), QSizeF(area.width(), fontMetrics().height()));
   painter.drawText(below, Qt::AlignLeft, value_text(histogram_.low));
   painter.drawText(below, Qt::AlignHCenter, tr("stored value"));
   painter.drawText(below, Qt::AlignRight, value_text(histogram_.high));
   painter.drawText(rect().adjusted(4, 2, 0, 0), Qt::AlignLeft,
-                   tr("Counts of %1 values; %2 are 0").arg(count_text(histogram_.total), count_text(histogram_.zeros)));
+                   tr("Counts of %1 values; %2 are 0").arg(grouped(histogram_.total), grouped(histogram_.zeros)));
 }
 
 bool WeightHistogram::event(QEvent* event) {
@@ -75,8 +70,7 @@ bool WeightHistogram::event(QEvent* event) {
   const double from = histogram_.low + static_cast<double>(bin) * histogram_.bin_width;
   const double to = std::min(from + histogram_.bin_width - (histogram_.is_integer ? 1 : 0), histogram_.high);
   QToolTip::showText(help->globalPos(),
-                     tr("%1 to %2: %3").arg(value_text(from), value_text(to), count_text(histogram_.counts[bin])),
-                     this);
+                     tr("%1 to %2: %3").arg(value_text(from), value_text(to), grouped(histogram_.counts[bin])), this);
   return true;
 }
 

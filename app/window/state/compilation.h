@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/compare.h"
 #include "analysis/layer_costs.h"
 #include "analysis/placement.h"
 #include "analysis/softmax_stages.h"
@@ -32,6 +33,13 @@ struct Compilation {
   [[nodiscard]] const Graph& graph(std::size_t stage) const {
     return flow ? flow->graph : stages()[stage].step.module.main();
   }
+  [[nodiscard]] const Graph& last_graph() const { return graph(stages().size() - 1); }
+  // As imported: the source, for a compiled file that was given one.
+  [[nodiscard]] const Module& source_module() const {
+    return (source ? *source : session).stages().front().step.module;
+  }
+  [[nodiscard]] ComparedFile as_given() const { return {session.name(), stages().front().step}; }
+  [[nodiscard]] ComparedFile as_compiled() const { return {session.name(), stages().back().step}; }
   [[nodiscard]] bool has_run_all() const { return stages().size() > session.pipeline().size(); }
 };
 

@@ -21,6 +21,7 @@ Files::Files(Workspace& workspace) : workspace_(workspace) {
   connect(&workspace, &Workspace::opened, this, [this] {
     settling_.stop();
     watch();
+    workspace_.note_files("workspace", {opening_});
     remember(opening_.isEmpty() ? workspace_.path() : std::exchange(opening_, {}));
   });
   connect(&watcher_, &QFileSystemWatcher::fileChanged, &settling_, qOverload<>(&QTimer::start));

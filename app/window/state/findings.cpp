@@ -1,7 +1,5 @@
 #include "window/state/findings.h"
 
-#include <QFileInfo>
-#include <QLocale>
 #include <map>
 
 #include "analysis/board_dump.h"
@@ -17,19 +15,11 @@ namespace {
 
 QString tr(const char* text) { return QObject::tr(text); }
 
-ComparedFile as_given(const Compilation& model) { return {model.session.name(), model.stages().front().step}; }
-ComparedFile as_compiled(const Compilation& model) { return {model.session.name(), model.stages().back().step}; }
-
 OperationRef operation_with(const Compilation& model, std::size_t id) {
   const Operations& operations = model.graph(0).operations;
   const auto found = std::ranges::find(
       operations, id, [](const OperationRef& operation) { return static_cast<std::size_t>(operation->id); });
   return found == operations.end() ? nullptr : *found;
-}
-
-QString name_of(const Operations& operations) {
-  const Tensors& outputs = operations.back()->outputs;
-  return to_qt(title_of(operations) + (outputs.empty() ? "" : " " + outputs.front()->label()));
 }
 
 // `model` is the open one. Its operations are the comparison's first's, or else its layers are the second's.
@@ -48,12 +38,13 @@ void add_differences(const Comparison& comparison, const Compilation* model, boo
     const Operations sources =
         fault->location && !fault->is_in_first ? comparison.labels[fault->location->layer].operations : Operations();
     findings.lines.push_back(
-        {{sources.empty() ? tr("Fault") : name_of(sources), to_qt(fault->message), command(fault->location)},
+        {{sources.empty() ? tr("Fault") : to_qt(layer_name(sources)), to_qt(fault->message), command(fault->location)},
          fault->is_in_first ? nullptr : link(sources, fault->location)});
   }
   for (const LayerDifference& layer : comparison.layers) {
-    findings.lines.push_back({{name_of(layer.operations), to_qt(layer.difference.text()), command(layer.location)},
-                              link(layer.operations, layer.location)});
+    findings.lines.push_back(
+        {{to_qt(layer_name(layer.operations)), to_qt(layer.difference.text()), command(layer.location)},
+         link(layer.operations, layer.location)});
   }
   for (const auto& [output, difference] : comparison.outputs) {
     findings.lines.push_back({{tr("Output %1").arg(output), to_qt(difference.text()), {}}});
@@ -71,9 +62,7 @@ void add_differences(const Comparison& comparison, const Compilation* model, boo
 }
 
 Findings::Line cost_line(const std::string& title, std::int64_t before, std::int64_t after, OperationRef operation) {
-  const QLocale numbers(QLocale::English);
-  return {{to_qt(title), numbers.toString(qint64{before}), numbers.toString(qint64{after}),
-           (after > before ? "+" : "") + numbers.toString(qint64{after - before})},
+  return {{to_qt(title), grouped(before), grouped(after), (after > before ? "+" : "") + grouped(after - before)},
           std::move(operation)};
 }
 
@@ -120,8 +109,8 @@ Findings against_baseline(const Compilation& model, const Compilation& baseline,
   Findings findings;
   // A source says what is right, and has the names.
   const bool is_first = !model.flow;
-  const Comparison comparison = is_first ? compare_files(as_given(model), as_given(baseline), frames, progress)
-                                         : compare_files(as_given(baseline), as_given(model), frames, progress);
+  const Comparison comparison = is_first ? compare_files(model.as_given(), baseline.as_given(), frames, progress)
+                                         : compare_files(baseline.as_given(), model.as_given(), frames, progress);
   add_differences(comparison, &model, is_first, findings);
   if (!model.summary || !baseline.summary) {
     return findings;
@@ -141,10 +130,11 @@ Findings against_baseline(const Compilation& model, const Compilation& baseline,
   } else {
     // Equal sources may still be compiled to different numbers.
     if (findings.agrees) {
-      add_differences(compare_files(as_given(model), as_compiled(baseline), frames, progress), &model, true, findings);
+      add_differences(compare_files(model.as_given(), baseline.as_compiled(), frames, progress), &model, true,
+                      findings);
     }
     if (findings.agrees) {
-      add_differences(compare_files(as_given(model), as_compiled(model), frames, progress), &model, true, findings);
+      add_differences(compare_files(model.as_given(), model.as_compiled(), frames, progress), &model, true, findings);
     }
     add_costs(baseline.layers, model.layers, model, findings);
   }

@@ -3,6 +3,7 @@
 #include <QFileInfo>
 
 #include "analysis/runnable.h"
+#include "analysis/verify.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "formats/image.h"
@@ -54,6 +55,10 @@ std::vector<Frame> Inputs::frames_for(const Graph& graph) const {
     frames.push_back(given.empty() ? random_inputs(graph, seed + i) : given[i % given.size()]);
   }
   return frames;
+}
+
+std::vector<Frame> Inputs::frames_to_verify(const Graph& graph) const {
+  return given.empty() ? seeded_frames(graph, seed) : given;
 }
 
 }  // namespace npuscope::window

@@ -4,11 +4,9 @@
 #include <vector>
 
 #include "graph/module.h"
+#include "simulate/simulator.h"
 
 namespace npuscope::window {
-
-// The values of a model's inputs for one inference.
-using Frame = std::vector<ArrayRef>;
 
 // What the model is run on.
 struct Inputs {
@@ -24,6 +22,8 @@ struct Inputs {
 
   // From the first frame to the one on show.
   [[nodiscard]] std::vector<Frame> frames_for(const Graph& graph) const;
+  // All that were given, or else as many seeded ones as the model needs.
+  [[nodiscard]] std::vector<Frame> frames_to_verify(const Graph& graph) const;
   [[nodiscard]] Frame values_for(const Graph& graph) const { return frames_for(graph).back(); }
   bool operator==(const Inputs&) const = default;
 };

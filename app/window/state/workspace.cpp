@@ -6,6 +6,7 @@
 #include "analysis/provenance.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "window/state/saving.h"
 #include "window/widgets/plain_text.h"
 
 // A resource in a library has to be asked for, and from outside any namespace.
@@ -93,31 +94,32 @@ void Workspace::open_with(const QString& path, const Options& options) {
   });
 }
 
-void Workspace::reload() {
-  background_.abandon(compiling());
-  run(reloading(), tr("The model cannot be read again."),
-      [this, path = path_, wanted = within(budget_, options())](const Progress& progress) {
-        return [this, result = compiled(read_session(path, wanted), progress)] { adopt(result); };
-      });
-}
+void Workspace::reload() { compile(wanted_options(), true, tr("The model cannot be read again.")); }
 
 void Workspace::compile_for(const Options& options) {
   // A reload that this takes the place of has not happened yet.
-  const QString changed_file = background_.is_running(reloading()) ? path_ : QString();
-  background_.abandon(reloading());
-  run(compiling(), tr("The model cannot be compiled for that target."),
-      [this, options = within(budget_, options), changed_file, previous = compilation_](const Progress& progress) {
-        CompilationRef result = compiled(
-            changed_file.isEmpty() ? previous->session.with(options) : read_session(changed_file, options), progress);
-        if (previous->source && changed_file.isEmpty()) {
-          result = labelled(*result, *previous->source, previous->labels);
-        }
-        return [this, result] { adopt(result); };
-      });
+  compile(options, background_.is_running(reloading()), tr("The model cannot be compiled for that target."));
+}
+
+void Workspace::compile(const Options& options, bool reads_file, const QString& failure) {
+  wanted_options_ = within(budget_, options);
+  const auto work = [this, options = wanted_options_, reads_file, path = path_,
+                     previous = compilation_](const Progress& progress) {
+    CompilationRef result =
+        compiled(reads_file ? read_session(path, options) : previous->session.with(options), progress);
+    if (previous->source && !reads_file) {
+      result = labelled(*result, *previous->source, previous->labels);
+    }
+    return [this, result] { adopt(result); };
+  };
+  run(reads_file ? reloading() : compiling(), failure, work);
+  if (reads_file) {
+    background_.abandon(compiling());
+  }
 }
 
 void Workspace::adopt(CompilationRef compilation) {
-  const CompilationRef previous = std::exchange(compilation_, std::move(compilation));
+  CompilationRef previous = std::exchange(compilation_, std::move(compilation));
   if (!have_same_types(compilation_->graph(0).inputs, previous->graph(0).inputs)) {
     inputs_ = Inputs::seeded();
   }
@@ -140,7 +142,7 @@ void Workspace::adopt(CompilationRef compilation) {
   }
   Q_EMIT compilation_changed();
   // Freeing every step of a large model takes longer than a frame.
-  QThreadPool::globalInstance()->start([previous] {});
+  background_.start_unseen([previous = std::move(previous)] {});
 }
 
 void Workspace::load_inputs(const QStringList& paths) {
@@ -187,15 +189,15 @@ void Workspace::set_budget(const Budget& budget) {
   if (!compilation_) {
     first_options_.max_sram = budget.sram;
   } else if (has_other_sram && (budget.sram != options().max_sram || is_compiling())) {
-    compile_for(options());
+    compile_for(wanted_options());
   }
   Q_EMIT budget_changed();
 }
 
 void Workspace::verify(bool quietly) {
   const auto work = [this, quietly, model = compilation_, inputs = inputs_](const Progress& progress) {
-    const auto frames = inputs.given.empty() ? seeded_frames(model->graph(0), inputs.seed) : inputs.given;
-    return [this, quietly, result = npuscope::verify(model->stages(), frames, progress)] {
+    return [this, quietly,
+            result = npuscope::verify(model->stages(), inputs.frames_to_verify(model->graph(0)), progress)] {
       verification_ = result;
       Q_EMIT verified(quietly);
     };
@@ -207,9 +209,35 @@ void Workspace::verify(bool quietly) {
   }
 }
 
+QString Workspace::name_with(const QString& ending) const { return QFileInfo(path_).completeBaseName() + ending; }
+
+QStringList Workspace::files_read() const {
+  QStringList paths = QStringList(path_) + inputs_.paths;
+  for (const auto& [purpose, noted] : noted_files_) {
+    paths << noted;
+  }
+  for (const Compilation* model : {compilation_.get(), baseline_.get()}) {
+    if (model == nullptr) {
+      continue;
+    }
+    const Options& own = model->session.options();
+    for (const std::vector<std::string>& names : {own.config_files, own.plugins}) {
+      std::ranges::transform(names, std::back_inserter(paths), to_qt);
+    }
+    // A bundled example has a name, and no file.
+    for (const std::string& name : {model->session.name(), model->source ? model->source->name() : ""}) {
+      if (QFileInfo(to_qt(name)).isFile()) {
+        paths << to_qt(name);
+      }
+    }
+  }
+  return paths;
+}
+
 void Workspace::export_to(const QString& path) {
   run(tr("Exporting"), tr("Nothing was exported."),
-      [this, path, model = compilation_, flash = budget_.flash](const Progress&) {
+      [this, path, model = compilation_, flash = budget_.flash, inputs = files_read()](const Progress&) {
+        require_not_among(inputs, path);
         if (flash && model->summary) {
           const std::int64_t needed = model->summary->flash_bytes;
           require(needed <= *flash, "It needs {} bytes of flash, {} more than the budget", needed, needed - *flash);

@@ -45,6 +45,8 @@ class Workspace : public QObject {
   void load_baseline(const QString& path);
   void export_to(const QString& path);
 
+  // Files or folders that something else reads for this model. They take the place of those noted for `purpose`.
+  void note_files(const QString& purpose, const QStringList& paths) { noted_files_[purpose] = paths; }
   void use_inputs(Inputs inputs);
   void set_budget(const Budget& budget);
   // Null clears it.
@@ -68,6 +70,10 @@ class Workspace : public QObject {
   }
   // That of a bundled example starts with a colon.
   [[nodiscard]] const QString& path() const { return path_; }
+  // For a file that is made from the model: its name, with `ending` in place of its suffix.
+  [[nodiscard]] QString name_with(const QString& ending) const;
+  // All that is in use, and so must not be written over.
+  [[nodiscard]] QStringList files_read() const;
   [[nodiscard]] const Position& position() const { return position_; }
   [[nodiscard]] std::size_t step() const { return position_.step; }
   [[nodiscard]] const Scene& scene() const { return scene_; }
@@ -96,9 +102,14 @@ class Workspace : public QObject {
 
  private:
   void run(const QString& activity, const QString& failure, Background::Work work);
+  // Those of the compilation that is under way, or else the current ones.
+  [[nodiscard]] Options wanted_options() const { return is_compiling() ? wanted_options_ : options(); }
+  void compile(const Options& options, bool reads_file, const QString& failure);
 
   Options first_options_;
+  Options wanted_options_;
   QString path_;
+  std::map<QString, QStringList> noted_files_;
   CompilationRef compilation_;
   CompilationRef baseline_;
   Position position_;

@@ -2,7 +2,7 @@
 
 #include "window/state/workspace.h"
 
-// A .npuscope file: where the user left off. docs/formats.md gives the format.
+// Saves where the user left off, and goes back there.
 namespace npuscope::window {
 
 // By its suffix or, failing that, its content.

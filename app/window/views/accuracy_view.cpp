@@ -220,6 +220,7 @@ void AccuracyView::use_data_set(const QStringList& inputs, const QString& labels
   labels_ = labels;
   range_text_ = pixel_range;
   range_->setCurrentText(pixel_range);
+  workspace().note_files("samples", inputs + QStringList(labels));
   restart();
 }
 
@@ -375,9 +376,8 @@ void AccuracyView::open_sample(std::size_t sample, const OperationRef& layer, co
     Selection selection;
     if (layer && open->flow) {
       if (!open->source && baseline && !baseline->flow) {
-        const auto file = [](const Session& own) { return ComparedFile{own.name(), own.stages().front().step}; };
         shown = labelled(*open, baseline->session,
-                         compare_files(file(baseline->session), file(open->session), inputs.given, progress).labels);
+                         compare_files(baseline->as_given(), open->as_given(), inputs.given, progress).labels);
       }
       selection = selection_for(*shown, *layer);
     } else if (tensor) {

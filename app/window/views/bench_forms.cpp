@@ -48,12 +48,12 @@ TableBenchForm::TableBenchForm(std::function<void()> changed)
   }
   type_->setObjectName("bench_type");
   type_->addItems(type_names());
-  slope_->setObjectName("bench_slope");
+
   slope_->setPrefix(tr("slope "));
   slope_->setDecimals(4);
   slope_->setRange(-16, 16);
   slope_->setSingleStep(0.05);
-  slope_->setKeyboardTracking(false);
+
   auto* fit = new QPushButton(tr("Fit the output"));
   fit->setObjectName("bench_fit");
   fit->setToolTip(tr("Sets the output's scale and zero point to hold the function's results, or as TFLite demands"));

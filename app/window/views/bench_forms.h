@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "analysis/benches.h"
-#include "window/widgets/scale_box.h"
+#include "window/widgets/number_boxes.h"
 
 // The settings of the two benches. `changed` hears only of the user's changes.
 namespace npuscope::window {
@@ -24,7 +24,7 @@ class TableBenchForm : public QWidget {
   QSpinBox* input_zero_;
   ScaleBox* output_scale_ = new ScaleBox("bench_output_scale");
   QSpinBox* output_zero_;
-  QDoubleSpinBox* slope_ = new QDoubleSpinBox;
+  DecimalBox* slope_ = new DecimalBox("bench_slope");
   bool is_setting_ = false;
 };
 

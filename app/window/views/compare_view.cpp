@@ -45,13 +45,20 @@ CompareView::CompareView(Workspace& workspace)
     });
   }
   content().addStretch(1);
-  connect(&workspace, &Workspace::opened, this, [this] { dump_.clear(); });
+  connect(&workspace, &Workspace::opened, this, [this] { use_dump({}); });
   // Connected after the base class's refresh, so it refreshes again.
   connect(&workspace, &Workspace::baseline_changed, this, [this] {
-    if (!std::exchange(dump_, {}).isEmpty() && isVisible()) {
+    const bool had_dump = !dump_.isEmpty();
+    use_dump({});
+    if (had_dump && isVisible()) {
       follow();
     }
   });
+}
+
+void CompareView::use_dump(const QString& path) {
+  dump_ = path;
+  workspace().note_files("dump", {path});
 }
 
 void CompareView::add_buttons() {
@@ -75,7 +82,7 @@ void CompareView::add_buttons() {
   add("compare_dump", tr("A Board's Output…"), tr("The raw bytes of one output, or of all of them"), [this] {
     ask_to_open(*this, workspace(), tr("Compare with a Board's Output"), {tr("Raw bytes or arrays (*.bin *.npy)")},
                 false, [this](const QStringList& paths) {
-                  dump_ = paths.front();
+                  use_dump(paths.front());
                   compared_.reset();
                   follow();
                 });
@@ -109,9 +116,8 @@ void CompareView::compare() {
   if (!baseline && dump_.isEmpty()) {
     against_->setText(
         tr("Nothing is chosen yet.\n\nWith a model or a compiled file, this names the first layer whose numbers "
-           "differ, and "
-           "shows how each layer's cost changes. Given its source, a compiled file gets the source's layer names "
-           "in every view.\n\nWith a board's raw output, it tries the usual mistakes: int8 for uint8, an "
+           "differ, and shows how each layer's cost changes. Given its source, a compiled file gets the source's layer "
+           "names in every view.\n\nWith a board's raw output, it tries the usual mistakes: int8 for uint8, an "
            "overwritten input, a stale buffer, another rounding. Load the board's input first."));
     return;
   }

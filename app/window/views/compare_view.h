@@ -20,6 +20,7 @@ class CompareView : public View {
   void follow() override;
 
   void add_buttons();
+  void use_dump(const QString& path);
   void compare();
   void show_findings(const Findings& findings);
   void fill(QTreeWidget& table, const std::vector<Findings::Line>& lines);

@@ -1,7 +1,6 @@
 #include "window/views/graph_view.h"
 
 #include <QEvent>
-#include <QFileInfo>
 #include <QShortcut>
 #include <future>
 #include <set>
@@ -120,7 +119,7 @@ QLayout* GraphView::make_search_row() {
   next_on_cpu_ =
       add_button(*row, "next_on_cpu", tr("Next on the CPU"), tr("The Inspector says why it is there"), [this] {
         std::set<int> on_cpu;
-        for (const OperationRef& operation : compilation().graph(compilation().stages().size() - 1).operations) {
+        for (const OperationRef& operation : compilation().last_graph().operations) {
           if (operation->stays_on_cpu) {
             on_cpu.insert(operation->id);
           }
@@ -192,12 +191,12 @@ void GraphView::changeEvent(QEvent* event) {
 void GraphView::replace_store() {
   working_ahead_.request_stop();
   working_ahead_ = {};
-  const std::size_t size = compilation().graph(compilation().stages().size() - 1).operations.size();
+  const std::size_t size = compilation().last_graph().operations.size();
   const bool works_ahead = size >= fewest_laid_out_ahead && size <= most_laid_out_ahead;
   auto previous = std::exchange(store_, std::make_shared<DrawingStore>(font()));
-  // The user asked for none of this, so it is no activity. The old drawings are freed there too.
-  QThreadPool::globalInstance()->start([previous = std::move(previous), store = store_, works_ahead,
-                                        model = shared_compilation(), stop = working_ahead_.get_token()] {
+  // The old drawings are freed there too.
+  workspace().background().start_unseen([previous = std::move(previous), store = store_, works_ahead,
+                                         model = shared_compilation(), stop = working_ahead_.get_token()] {
     try {
       if (works_ahead) {
         store->make_all(model, {stop});
@@ -239,7 +238,7 @@ QString GraphView::load() {
     sides_->set_zoom(1);
   }
   next_on_cpu_->setVisible(
-      std::ranges::any_of(compilation().graph(compilation().stages().size() - 1).operations,
+      std::ranges::any_of(compilation().last_graph().operations,
                           [](const OperationRef& operation) { return operation->stays_on_cpu.has_value(); }));
   return {};
 }
@@ -536,7 +535,7 @@ void GraphView::save() {
   Picture picture{sides, legend_for(sides.back().marks, palette()), meaning_->text(), palette(), font()};
   std::ranges::copy(signs_in(sides.back().marks), std::back_inserter(picture.legend));
   ask_and_save(*this, workspace(), tr("Save the Graph"), {tr("Drawings (*.svg)"), tr("Images (*.png)")},
-               QFileInfo(workspace().path()).completeBaseName() + "-graph.svg",
+               workspace().name_with("-graph.svg"),
                [picture](const QString& suffix) { return [picture, suffix] { return picture.rendered(suffix); }; });
 }
 

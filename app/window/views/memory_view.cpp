@@ -5,7 +5,8 @@
 #include <QSplitter>
 #include <algorithm>
 
-#include "analysis/report.h"
+#include "analysis/address_history.h"
+#include "analysis/parse_size.h"
 #include "base/text.h"
 #include "window/widgets/buttons.h"
 #include "window/widgets/plain_text.h"

@@ -1,10 +1,10 @@
 #include "window/views/report_view.h"
 
 #include <QEvent>
-#include <QFileInfo>
 #include <QSplitter>
 #include <algorithm>
 
+#include "analysis/parse_size.h"
 #include "analysis/report_html.h"
 #include "session/reporting.h"
 #include "window/widgets/buttons.h"
@@ -286,8 +286,7 @@ void ReportView::export_html() {
   const auto page = [report = report_, fitted = fit(), sections = further_sections(), baseline = baseline_map_] {
     return QByteArray::fromStdString(report_html(*report, fitted, sections, baseline.get()));
   };
-  ask_and_save(*this, workspace(), tr("Export the report"), {tr("Web pages (*.html)")},
-               QFileInfo(workspace().path()).completeBaseName() + ".html",
+  ask_and_save(*this, workspace(), tr("Export the report"), {tr("Web pages (*.html)")}, workspace().name_with(".html"),
                [page](const QString& /*suffix*/) { return std::function<QByteArray()>(page); });
 }
 

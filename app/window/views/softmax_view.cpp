@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "simulate/simulator.h"
 #include "window/views/bench_forms.h"
-#include "window/widgets/colours.h"
+#include "window/views/softmax_figure.h"
 #include "window/widgets/grid.h"
 #include "window/widgets/plain_text.h"
 #include "window/widgets/plot.h"
@@ -69,15 +69,6 @@ std::vector<ArrayRef> open_values(const Session& session, const SoftmaxSite& sit
   return values;
 }
 
-QString summary_of(const SoftmaxSite& site, const SoftmaxTrace& trace, const QString& source) {
-  return (trace.has_input_scale
-              ? SoftmaxView::tr("%1 of %2 (%3), from %4. This row ends within %5 output steps of float.")
-              : SoftmaxView::tr("%1 of %2 (%3), from %4. TOSA states no scale, so the exponentials are taken as given. "
-                                "From them on, this row ends within %5 output steps of float."))
-      .arg(to_qt(count_of(site.rows(), "row")), QString::number(site.row_length()), to_qt(trace.input.format), source,
-           QString::number(trace.largest_error, 'f', 2));
-}
-
 // The operation of the model that `operation` comes from, if that is the softmax or one of its stages.
 const Operation* origin_in(const SoftmaxSite& site, const Operation& operation) {
   const Operations sources = site.came_lowered() ? site.lowered : Operations{site.source};
@@ -86,56 +77,6 @@ const Operation* origin_in(const SoftmaxSite& site, const Operation& operation) 
 }
 
 QString error_text(double error) { return error == 0 ? "0" : QString::number(error, 'e', 1); }
-
-struct Line {
-  QString title;
-  QStringList cells;
-  bool is_result = false;
-};
-
-Line real_line(const QString& title, const std::vector<double>& values, bool is_result) {
-  // The single values of the reciprocal converge in their last digits.
-  Line line{title, {}, is_result};
-  for (const double value : values) {
-    line.cells << QString::number(value, 'g', values.size() == 1 ? 10 : 5);
-  }
-  return line;
-}
-
-void add_lines(std::vector<Line>& lines, const RowValues& values, bool is_result) {
-  const QString name = to_qt(values.name);
-  Line& stored = lines.emplace_back(name + ": " + to_qt(values.format).section(',', 0, 0), QStringList(), is_result);
-  for (const std::int64_t value : values.stored) {
-    stored.cells << QString::number(value);
-  }
-  lines.push_back(real_line(SoftmaxView::tr("%1: real").arg(name), values.real, is_result));
-}
-
-int widest_cell(const std::vector<Line>& lines, const QFontMetrics& metrics) {
-  qsizetype characters = lines.front().cells.size() == 1 ? 12 : 5;
-  for (const Line& line : lines) {
-    for (const QString& cell : line.cells) {
-      characters = std::max(characters, cell.size());
-    }
-  }
-  return static_cast<int>(characters + 1) * metrics.horizontalAdvance('0');
-}
-
-Grid::Content content_of(std::vector<Line> all, const QPalette& palette) {
-  const auto lines = std::make_shared<const std::vector<Line>>(std::move(all));
-  const qsizetype columns =
-      std::ranges::max(*lines, {}, [](const Line& line) { return line.cells.size(); }).cells.size();
-  const QColor paper = palette.base().color();
-  return {
-      .rows = static_cast<int>(lines->size()),
-      .columns = static_cast<int>(columns),
-      .cell = [lines](int row, int column) { return (*lines)[row].cells.value(column); },
-      .column_title =
-          [columns](int column) { return columns == 1 ? SoftmaxView::tr("For the row") : QString("[%1]").arg(column); },
-      .row_title = [lines](int row) { return (*lines)[row].title; },
-      .fill = [lines, paper](
-                  int row, int) { return colours::tinted(paper, colours::sky, (*lines)[row].is_result ? 0.25F : 0); }};
-}
 
 }  // namespace
 
@@ -374,7 +315,7 @@ void SoftmaxView::trace() {
       const TypedRow row = read_row(text, bench, is_stored);
       const SoftmaxSite lowered = lower_on_bench(bench, row.values->size());
       Traced traced{trace_softmax(lowered, row.values, 0)};
-      traced.summary = remark + summary_of(lowered, traced.trace, tr("what you typed"));
+      traced.summary = remark + softmax_summary(lowered, traced.trace, tr("what you typed"));
       if (row.clipped > 0) {
         traced.summary += tr(" %1 did not fit the type, and saturated.").arg(to_qt(count_of(row.clipped, "value")));
       }
@@ -392,7 +333,7 @@ void SoftmaxView::trace() {
     const std::pair<ArrayRef, QString> input =
         known.first ? known : input_of(sites->session.value(), lowered, inputs, progress);
     Traced traced{trace_softmax(lowered, input.first, row, given)};
-    traced.summary = remark + summary_of(lowered, traced.trace, input.second);
+    traced.summary = remark + softmax_summary(lowered, traced.trace, input.second);
     return [this, input, result = std::make_shared<const Traced>(std::move(traced))] {
       const bool is_first = !input_;
       std::tie(input_, input_source_) = input;
@@ -451,62 +392,17 @@ void SoftmaxView::show_selected_stage() {
 void SoftmaxView::show_stage(int stage) {
   stage_ = stage;
   stages_->show_row(stage);
-  const SoftmaxStage& shown = traced_->trace.stages[stage];
-  const StageError& error = traced_->errors.stages[stage];
-  const bool is_estimate =
-      std::ranges::count(traced_->errors.newton, static_cast<std::size_t>(stage), &NewtonStep::stage) > 0;
-  formula_->setText(to_qt(shown.formula));
-  const std::string distance = fmt::format("within {:.3g} of {}", error.largest, is_estimate ? "1 / d" : "float");
-  stage_error_->setText(
-      to_qt(fmt::format("{}. So far it is {}.", shown.output.format, error.largest == 0 ? "exact" : distance)));
-  std::vector<Line> lines;
-  for (const RowValues& input : shown.inputs) {
-    add_lines(lines, input, false);
-  }
-  add_lines(lines, shown.output, true);
-  lines.push_back(real_line(is_estimate ? tr("1 / d in float") : tr("in float"), error.ideal, false));
-  const int rows = static_cast<int>(lines.size());
-  numbers_->horizontalHeader()->setDefaultSectionSize(widest_cell(lines, fontMetrics()));
-  numbers_->set_content(content_of(std::move(lines), palette()));
+  StageFigure figure = stage_figure(traced_->trace, traced_->errors, stage, palette());
+  formula_->setText(to_qt(traced_->trace.stages[stage].formula));
+  stage_error_->setText(figure.error);
+  const int rows = figure.numbers.rows;
+  numbers_->horizontalHeader()->setDefaultSectionSize((figure.longest_number + 1) *
+                                                      fontMetrics().horizontalAdvance('0'));
+  numbers_->set_content(std::move(figure.numbers));
   // The header and the scroll bar take about a row each.
   numbers_->setFixedHeight((rows + 2) * numbers_->verticalHeader()->defaultSectionSize());
-  plot_stage();
-}
-
-void SoftmaxView::plot_stage() {
-  const SoftmaxTrace& trace = traced_->trace;
-  const std::vector<NewtonStep>& newton = traced_->errors.newton;
-  const auto stage = static_cast<std::size_t>(stage_);
-  if (!newton.empty() && stage >= newton.front().stage && stage <= newton.back().stage + 1) {
-    Plot::Curve all{tr("all estimates"), colours::orange, Plot::Style::rings};
-    Plot::Curve reached{tr("reached so far"), colours::blue, Plot::Style::stems};
-    for (const NewtonStep& step : newton) {
-      all.y.push_back(step.correct_bits);
-      if (step.stage <= stage) {
-        reached.y.push_back(step.correct_bits);
-      }
-    }
-    plot_->set_labels(tr("Newton-Raphson step, r0 to r%1").arg(newton.size() - 1), tr("Right bits"));
-    plot_->set_curves({std::move(reached), std::move(all)});
-    return;
-  }
-  // One number makes no plot, so such a stage shows the last whole row before it.
-  const RowValues* plotted = &trace.input;
-  const std::vector<double>* ideal = nullptr;
-  for (std::size_t i = 0; i <= stage; ++i) {
-    if (trace.stages[i].output.real.size() == trace.input.real.size()) {
-      plotted = &trace.stages[i].output;
-      ideal = &traced_->errors.stages[i].ideal;
-    }
-  }
-  const bool is_tosa = trace.stages[stage].operation->op.family() == "tosa";
-  std::vector<Plot::Curve> curves{
-      {is_tosa ? tr("in TOSA") : tr("on the NPU"), colours::blue, Plot::Style::stems, {}, plotted->real}};
-  if (ideal != nullptr) {
-    curves.push_back({tr("in float"), colours::orange, Plot::Style::rings, {}, *ideal});
-  }
-  plot_->set_labels(tr("Element of the row"), tr("%1 (real)").arg(to_qt(plotted->name)));
-  plot_->set_curves(std::move(curves));
+  plot_->set_labels(figure.x_title, figure.y_title);
+  plot_->set_curves(std::move(figure.curves));
 }
 
 }  // namespace npuscope::window

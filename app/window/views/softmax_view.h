@@ -42,7 +42,7 @@ class SoftmaxView : public View {
   void show_trace(std::shared_ptr<const Traced> traced);
   void show_failure(const QString& why);
   void show_stage(int stage);
-  void plot_stage();
+
   void show_selected_stage();
 
   QComboBox* choice_;

@@ -58,7 +58,7 @@ Plot::Curve histogram(const TableCurve& curve, const TableUse& use, double heigh
 }  // namespace
 
 QString table_summary(const ModelTable& table) {
-  const std::string levels = fmt::format("Its {} inputs reach {}, at most {:.4g} steps apart{}.",
+  const std::string levels = fmt::format("The plotted table's {} inputs reach {}, at most {:.4g} steps apart{}.",
                                          table.curve.outputs.size(), count_of(table.levels, "distinct output"),
                                          table.widest_gap, table.inner ? "; " + table.inner->text() : "");
   if (!table.error) {

@@ -38,8 +38,7 @@ QString cell_of(const ModelTable& table, int column) {
 }
 
 QString flattening_warning(const Compilation& model) {
-  const std::vector<FlattenedInput> found =
-      flattened_inputs((model.source ? *model.source : model.session).stages().front().step.module.main());
+  const std::vector<FlattenedInput> found = flattened_inputs(model.source_module().main());
   if (found.empty()) {
     return {};
   }
@@ -116,9 +115,9 @@ void TablesView::lay_out() {
   row->addWidget(export_);
   content().setSpacing(4);
   content().addLayout(row);
+  content().addWidget(warning_);
   content().addWidget(list_, 3);
   content().addWidget(form_);
-  content().addWidget(warning_);
   content().addWidget(summary_);
   content().addWidget(remark_);
   content().addWidget(curve_, 5);
@@ -222,16 +221,14 @@ void TablesView::count_uses() {
   if (compilation().flow && !compilation().source) {
     why_no_uses_ =
         tr("A compiled file does not say what its tables stand for. Give its source, in the Compare tab, to see their "
-           "error, "
-           "and your data.");
+           "error, and your data.");
     draw();
     return;
   }
   draw();
   const auto work = [this, model = shared_compilation(), tables = tables_,
                      inputs = workspace().inputs()](const Progress& progress) {
-    const Module& module =
-        model->source ? model->source->stages().front().step.module : lowered_module(model->stages());
+    const Module& module = model->source ? model->source_module() : lowered_module(model->stages());
     return [this, uses = std::make_shared<const std::vector<TableUse>>(
                       table_uses(module, *tables, inputs.frames_for(module.main()), progress))] {
       uses_ = uses;

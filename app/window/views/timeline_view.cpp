@@ -6,7 +6,8 @@
 #include <QSplitter>
 #include <algorithm>
 
-#include "analysis/report.h"
+#include "analysis/parse_size.h"
+#include "analysis/step_values.h"
 #include "base/text.h"
 #include "ethosu/disassemble.h"
 #include "window/widgets/buttons.h"
@@ -266,11 +267,8 @@ void TimelineView::execute() {
   output_->show_text(tr("Executing the commands…"));
   const auto work = [this, model = shared_compilation(), inputs = workspace().inputs()](const Progress& progress) {
     const auto simulator = make_simulator(model->stages().back().step, UnknownOperators::stand_in);
-    const std::vector<Frame> frames = inputs.frames_for(model->graph(0));
-    const auto result = std::make_shared<Inference>();
-    for (const Frame& frame : frames) {
-      *result = simulator->run(frame, &frame == &frames.back() ? Keep::everything : Keep::outputs, progress);
-    }
+    const auto result = std::make_shared<const Inference>(
+        last_inference(*simulator, inputs.frames_for(model->graph(0)), Keep::everything, progress));
     return [this, result] {
       inference_ = result;
       show_output();

@@ -1,7 +1,5 @@
 #include "window/views/values_view.h"
 
-#include <fmt/format.h>
-
 #include <QComboBox>
 #include <QEvent>
 #include <QHeaderView>
@@ -10,17 +8,15 @@
 #include <QSplitter>
 #include <QTabWidget>
 #include <algorithm>
-#include <cmath>
 
 #include "analysis/provenance.h"
 #include "analysis/real_values.h"
 #include "analysis/runnable.h"
-#include "base/bytes.h"
 #include "window/views/values/charts.h"
+#include "window/views/values/figure.h"
 #include "window/views/values/input_bar.h"
 #include "window/views/values/tensor_list.h"
 #include "window/views/values/trace_pane.h"
-#include "window/widgets/colours.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
@@ -43,77 +39,6 @@ std::optional<Position> position_before(const Position& position) {
     return Position{position.step, position.rewrite.value_or(0) - 1};
   }
   return position.step == 0 ? std::nullopt : std::optional(Position{position.step - 1});
-}
-
-// A long vector is folded into rows of this many.
-constexpr std::int64_t folded_columns = 10;
-
-bool is_folded(const Shape& shape) {
-  return !shape.empty() && shape.back() > folded_columns && shape.back() == element_count(shape);
-}
-
-std::int64_t columns_of(const Shape& shape) {
-  return is_folded(shape) ? folded_columns : std::max<std::int64_t>(shape.empty() ? 1 : shape.back(), 1);
-}
-
-// Unless it is folded, each row is one run of the last axis.
-Grid::Content grid_of(const std::shared_ptr<const Series>& series, const Shape& shape, int digits, bool is_difference,
-                      const QColor& paper) {
-  const std::int64_t columns = columns_of(shape);
-  const std::int64_t size = std::ssize(series->values);
-  const bool folded = is_folded(shape);
-  const auto cell = [=](int row, int column) {
-    const std::int64_t index = row * columns + column;
-    return index < size ? QString::number(series->values[index], 'g', digits) : QString();
-  };
-  const auto row_title = [=](int row) {
-    const QString first = to_qt(shape_text(coordinates_of(row * columns, shape)));
-    return folded || shape.empty() ? first : first.chopped(2) + "·]";
-  };
-  const auto fill = [=](int row, int column) {
-    const std::int64_t index = row * columns + column;
-    const double value = index < size ? series->values[index] : NAN;
-    const double share = is_difference ? std::abs(value) / std::max(-series->lowest, series->highest)
-                                       : (value - series->lowest) / (series->highest - series->lowest);
-    return colours::tinted(paper, is_difference && value > 0 ? colours::orange : colours::sky,
-                           std::isfinite(share) ? 0.6F * static_cast<float>(share) : 0);
-  };
-  return {.rows = static_cast<int>(divide_up(size, columns)),
-          .columns = static_cast<int>(columns),
-          .cell = cell,
-          .column_title = [folded](int column) { return (folded ? "+" : "") + QString::number(column); },
-          .row_title = row_title,
-          .fill = fill};
-}
-
-std::string range_text(const Sheet& sheet) {
-  const TensorValues& values = sheet.values;
-  std::string text =
-      fmt::format("Stored values run from {:.7g} to {:.7g}", values.stored.lowest, values.stored.highest);
-  if (is_quantized(sheet.type.element) && !values.stored.values.empty()) {
-    const auto size = std::ssize(values.stored.values);
-    text += fmt::format("; {} of {} are saturated ({} low, {} high)", values.at_lowest + values.at_highest, size,
-                        values.at_lowest, values.at_highest);
-    if (values.at_lowest > 0 && has_scale(sheet.type) && values.real.lowest == 0) {
-      text += ", but the low end is a real 0, as after a ReLU";
-    }
-  }
-  return text + ".";
-}
-
-std::string differences_text(const Sheet& sheet) {
-  std::string text;
-  if (const Series* changes = sheet.series(Quantity::from_previous)) {
-    text += changes->non_zero == 0 ? " Equal to the previous step."
-                                   : fmt::format(" {} differ from the previous step, by up to {:.7g}.",
-                                                 changes->non_zero, std::max(-changes->lowest, changes->highest));
-  }
-  if (const FloatError& error = sheet.values.float_error; sheet.values.from_float) {
-    text += has_scale(sheet.type)
-                ? fmt::format(" Off float by up to {:.2f} steps (RMS {:.2f}).", error.largest_steps, error.rms_steps)
-                : fmt::format(" Off float by up to {:.3g} (RMS {:.3g}).", error.largest, error.rms);
-  }
-  return text;
 }
 
 QString why_missing(const Compilation& compilation, const Position& position, const Sheet& sheet, Quantity quantity) {
@@ -198,7 +123,7 @@ void ValuesView::connect_controls() {
   connect(plane_, &QSpinBox::valueChanged, this, &ValuesView::draw_heat_map);
   connect(grid_->selectionModel(), &QItemSelectionModel::selectionChanged, this, [this](const QItemSelection& cells) {
     if (sheet_ && !cells.empty()) {
-      choose_element(cells.front().top() * columns_of(sheet_->type.shape) + cells.front().left());
+      choose_element(cells.front().top() * values::columns_of(sheet_->type.shape) + cells.front().left());
     }
   });
   heat_map_->on_click = [this](std::int64_t index) { choose_element(index); };
@@ -317,7 +242,7 @@ void ValuesView::simulate(const RunKey& key) {
   running_ = key;
   const auto work = [this, key, model = shared_compilation(), inputs = inputs_,
                      first = static_cast<std::ptrdiff_t>(first_frame_)](const Progress& progress) {
-    InputFrames frames = inputs.frames_for(model->graph(0));
+    Frames frames = inputs.frames_for(model->graph(0));
     frames.erase(frames.begin(), frames.begin() + first);
     return [this, key, run = values::run_at(model, key, frames, progress)] {
       runs_.emplace_back(key, run);
@@ -373,7 +298,8 @@ QString ValuesView::summary() const {
     }
     text += ".";
   }
-  text += to_qt(" " + range_text(*sheet_) + differences_text(*sheet_) + " " + sheet_->request.current->values.remark);
+  text += to_qt(" " + values::range_text(*sheet_) + values::differences_text(*sheet_) + " " +
+                sheet_->request.current->values.remark);
   const auto quantity = static_cast<Quantity>(quantity_->currentIndex());
   if (sheet_->series(quantity) == nullptr) {
     text = text.trimmed() + "\n" + why_missing(compilation(), workspace().position(), *sheet_, quantity) +
@@ -407,8 +333,8 @@ void ValuesView::draw() {
       is_integer(type.element) && (quantity == Quantity::stored || quantity == Quantity::from_previous);
   const char* widest = is_whole && size_of(type.element) <= 2 ? "-00000" : "-00000000000";
   grid_->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance(widest) + 8);
-  grid_->set_content(grid_of({sheet_, sheet_->series(quantity)}, type.shape, is_whole ? 16 : 5, is_difference(quantity),
-                             palette().base().color()));
+  grid_->set_content(values::grid_of({sheet_, sheet_->series(quantity)}, type.shape, is_whole ? 16 : 5,
+                                     is_difference(quantity), palette().base().color()));
   histogram_->show_histogram(sheet_->histograms.at(static_cast<std::size_t>(quantity)),
                              quantity_->itemText(static_cast<int>(quantity)) +
                                  (is_difference(quantity) && has_scale(type) ? tr(" (steps)") : ""));
@@ -439,7 +365,7 @@ void ValuesView::draw_element() {
   heat_map_->mark(index);
   draw_heat_map();
   if (index >= 0) {
-    const std::int64_t columns = columns_of(sheet_->type.shape);
+    const std::int64_t columns = values::columns_of(sheet_->type.shape);
     grid_->setCurrentIndex(grid_->model()->index(static_cast<int>(index / columns), static_cast<int>(index % columns)));
     grid_->scrollTo(grid_->currentIndex());
     plane_->setValue(static_cast<int>(Planes::of(sheet_->type.shape).plane_of(index)));

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "window/widgets/colours.h"
+#include "window/widgets/legend.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window {
@@ -159,21 +160,19 @@ int BoxChart::box_at(QPointF pixel) const {
 void BoxChart::paint_legend(QPainter& painter) const {
   const double line = fontMetrics().height();
   double x = gap;
-  const auto add = [&](const QBrush& brush, const QString& meaning) {
-    painter.fillRect(QRectF(x, line / 2 - 5, 11, 11), brush);
-    painter.drawText(QRectF(x + 11 + gap, 0, width(), line), Qt::AlignVCenter, meaning);
-    x += 11 + 3 * gap + fontMetrics().horizontalAdvance(meaning);
-  };
   if (has_lanes()) {
     painter.drawText(QRectF(x, 0, width(), line), Qt::AlignVCenter, tr("Limited by:"));
     x += 2 * gap + fontMetrics().horizontalAdvance(tr("Limited by:"));
   }
+  std::vector<Legend::Entry> entries;
+  entries.reserve(chart_.legend.size() + 1);
   for (const auto& [hue, meaning] : chart_.legend) {
-    add(colour_of(hue), to_qt(meaning));
+    entries.push_back({colour_of(hue), to_qt(meaning)});
   }
   if (std::ranges::any_of(chart_.boxes, [](const ChartBox& box) { return box.hatched > 0; })) {
-    add(QBrush(palette().text().color(), Qt::BDiagPattern), tr("padding"));
+    entries.push_back({QBrush(palette().text().color(), Qt::BDiagPattern), tr("padding")});
   }
+  Legend::draw(entries, painter, QRectF(x, 0, width(), line).toRect());
 }
 
 void BoxChart::paint_axes(QPainter& painter) const {

@@ -8,6 +8,10 @@ namespace {
 constexpr int swatch = 11;
 constexpr int gap = 4;
 
+int advance_of(const Legend::Entry& entry, const QFontMetrics& metrics) {
+  return swatch + 3 * gap + metrics.horizontalAdvance(entry.meaning);
+}
+
 }  // namespace
 
 void Legend::set_entries(std::vector<Entry> entries) {
@@ -17,29 +21,27 @@ void Legend::set_entries(std::vector<Entry> entries) {
   update();
 }
 
-int Legend::width_of(const Entry& entry) const {
-  return swatch + 4 * gap + fontMetrics().horizontalAdvance(entry.meaning);
+int Legend::width_of(const std::vector<Entry>& entries, const QFontMetrics& metrics) {
+  int total = 0;
+  for (const Entry& entry : entries) {
+    total += advance_of(entry, metrics);
+  }
+  return total;
 }
 
-QSize Legend::sizeHint() const {
-  int total = 0;
-  for (const Entry& entry : entries_) {
-    total += width_of(entry);
-  }
-  return {total, fontMetrics().height() + gap};
-}
+QSize Legend::sizeHint() const { return {width_of(entries_, fontMetrics()), fontMetrics().height() + gap}; }
 
 void Legend::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
-  draw(painter, rect());
+  draw(entries_, painter, rect());
 }
 
-void Legend::draw(QPainter& painter, const QRect& area) const {
-  int x = 0;
-  for (const Entry& entry : entries_) {
-    painter.fillRect(x, (area.height() - swatch) / 2, swatch, swatch, entry.colour);
-    painter.drawText(area.adjusted(x + swatch + gap, 0, 0, 0), Qt::AlignVCenter, entry.meaning);
-    x += width_of(entry);
+void Legend::draw(const std::vector<Entry>& entries, QPainter& painter, const QRect& area) {
+  QRect rest = area;
+  for (const Entry& entry : entries) {
+    painter.fillRect(rest.left(), rest.top() + (rest.height() - swatch) / 2, swatch, swatch, entry.fill);
+    painter.drawText(rest.adjusted(swatch + gap, 0, 0, 0), Qt::AlignVCenter, entry.meaning);
+    rest.translate(advance_of(entry, painter.fontMetrics()), 0);
   }
 }
 

@@ -9,20 +9,22 @@ namespace npuscope::window {
 class Legend : public QWidget {
  public:
   struct Entry {
-    QColor colour;
+    QBrush fill;
     QString meaning;
   };
 
   void set_entries(std::vector<Entry> entries);
   [[nodiscard]] QSize sizeHint() const override;
-  void draw(QPainter& painter, const QRect& area) const;
+  [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
+
+  // For a legend that is part of another picture. The pen and the font are the painter's.
+  static int width_of(const std::vector<Entry>& entries, const QFontMetrics& metrics);
+  static void draw(const std::vector<Entry>& entries, QPainter& painter, const QRect& area);
 
  protected:
   void paintEvent(QPaintEvent* event) override;
 
  private:
-  [[nodiscard]] int width_of(const Entry& entry) const;
-
   std::vector<Entry> entries_;
 };
 

@@ -1,6 +1,23 @@
 #include "window/widgets/plain_text.h"
 
+#include <QLocale>
+#include <algorithm>
+#include <span>
+
 namespace npuscope::window {
+
+QString grouped(std::int64_t number) { return QLocale(QLocale::English).toString(qint64{number}); }
+
+QStringList bullets(const std::vector<std::string>& items, std::size_t most) {
+  QStringList lines;
+  for (const std::string& item : std::span(items).first(std::min(items.size(), most))) {
+    lines << "• " + to_qt(item);
+  }
+  if (items.size() > most) {
+    lines << QObject::tr("and %1 more").arg(items.size() - most);
+  }
+  return lines;
+}
 
 QLabel* plain_label(const char* object_name) {
   auto* label = new QLabel;

@@ -89,6 +89,7 @@ Plot::Plot(const char* object_name) : plot_(new QCustomPlot), legend_(new Legend
   box->addWidget(plot_, 1);
   legend_->hide();
   apply_palette(*plot_, palette());
+  plot_->setLocale(QLocale::c());  // The text around it has decimal points in any locale.
   plot_->setPlottingHint(QCP::phFastPolylines);
   plot_->setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
   plot_->axisRect()->setRangeDrag(Qt::Horizontal);
@@ -167,7 +168,7 @@ std::function<QByteArray()> Plot::picture_of(const std::vector<const Plot*>& plo
       const int legend_height = plot->legend_->sizeHint().height();
       painter.save();
       painter.translate(margin, 0);
-      plot->legend_->draw(painter, QRect(0, 0, each.width(), legend_height));
+      Legend::draw(plot->legend_->entries(), painter, QRect(0, 0, each.width(), legend_height));
       painter.translate(-margin, legend_height);
       plot->plot_->toPainter(&painter, each.width(), each.height() - legend_height);
       painter.restore();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "plan/sram.h"
+
 namespace npuscope::backend {
 namespace {
 
@@ -83,7 +85,7 @@ class Loader {
   void run_kernel(const TimedTask& task) {
     ethosu::Kernel kernel = std::get<ethosu::Kernel>(task.job);
     if (task.load && loading_.addresses[*task.load]) {
-      work_.loads[*task.load].weights->place(kernel, work_.sram_region(), 0);
+      work_.loads[*task.load].weights->place(kernel, sram_region(work_.memory), 0);
       wait_for(states_[*task.load].transfers);
     }
     const bool has_table = kernel.arithmetic.activation == ethosu::Activation::table;
@@ -100,7 +102,7 @@ class Loader {
 
   void transfer(std::size_t load, std::int64_t bytes, bool runs_ahead) {
     loading_.transfers.push_back({load, {states_[load].loaded, bytes}, position_ + (runs_ahead ? 1 : 0), runs_ahead});
-    issue({.target_region = work_.sram_region(), .length = bytes});
+    issue({.target_region = sram_region(work_.memory), .length = bytes});
     states_[load].loaded += bytes;
     states_[load].transfers = dma_ends_.size();
   }

@@ -42,8 +42,6 @@ struct Workload {
   std::vector<Load> loads;  // in the order of their first use
   std::vector<Lease>
       leases;  // of feature maps and of what the schedule set aside, in the order of their first position
-
-  [[nodiscard]] int sram_region() const { return memory.dedicated_sram() ? ethosu::fast_region : ethosu::arena_region; }
 };
 
 struct LoadPolicy {

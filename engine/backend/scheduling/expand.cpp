@@ -30,7 +30,7 @@ class Expander {
   Plan expand(const Choice& choice) && {
     for (const Group& group : choice.groups) {
       group.step == 0 ? add_whole(group) : add_cascade(group);
-      require(plan_.tasks.size() <= limits::operations, "it needs more than {} commands", limits::operations);
+      require(plan_.tasks.size() <= limits::npu_operations, "it needs more than {} commands", limits::npu_operations);
     }
     for (std::size_t unit = 0; has_dedicated_sram_ && unit < units_.size(); ++unit) {
       explain_spill(unit);

@@ -9,7 +9,7 @@
 #include "ethosu/hazards.h"
 #include "ethosu/stream.h"
 
-// Finds what hardware would get wrong in a stream, whatever the input. docs/check.md gives the rules.
+// Finds what hardware would get wrong in a stream, whatever the input. docs/compiled-files.md gives the rules.
 namespace npuscope::ethosu {
 
 // A tensor that the stream shares with the rest of the model.

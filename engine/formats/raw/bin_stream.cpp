@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "formats/tally.h"
 
 namespace npuscope::raw {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr std::size_t name_bytes = 16;
 constexpr std::size_t external_flag = 20;
 constexpr std::size_t header_bytes = 32;
+constexpr std::size_t most_blocks = 64;
 
 using Blocks = std::map<std::string_view, ByteView>;
 
@@ -19,6 +21,7 @@ Blocks split(ByteView bytes) {
   Blocks blocks;
   for (std::size_t offset = 0; !blocks.contains("vela_end_stream");) {
     require(offset + header_bytes <= bytes.size(), "the vela_bin_stream is cut short at byte {}", bytes.size());
+    require(blocks.size() < most_blocks, "the vela_bin_stream passes the limit of {} blocks", most_blocks);
     std::string_view name = text_of(bytes.subspan(offset, name_bytes));
     name = name.substr(0, name.find('\0'));
     const std::size_t length = load<std::uint32_t>(&bytes[offset + name_bytes]);
@@ -45,6 +48,7 @@ std::vector<Operand> take_operands(Blocks& blocks, std::string_view name) {
   const std::size_t rank = block.size() == 4 + count * 4 * (4 + 3) ? 4 : 6;
   require(block.size() == 4 + count * 4 * (rank + 3), "block '{}' has {} bytes, which suits no known layout for {}",
           name, block.size(), count_of(static_cast<std::int64_t>(count), "tensor"));
+  Tally().add_tensors(static_cast<std::int64_t>(count));
   std::size_t position = 0;
   const auto next = [&] { return load<std::int32_t>(&block[position += 4]); };
   std::vector<Operand> operands(count);

@@ -6,23 +6,21 @@
 #include <array>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "executorch_generated.h"
+#include "formats/flatbuffer.h"
 #include "formats/raw/bin_stream.h"
+#include "formats/tally.h"
+#include "numerics/without_ones.h"
 
 namespace npuscope::raw {
 namespace {
 
-using flatbuffers::GetString;
-
-template <class T>
-auto items(const flatbuffers::Vector<T>* vector) {
-  using Items = std::vector<typename flatbuffers::Vector<T>::return_type>;
-  return vector == nullptr ? Items() : Items(vector->begin(), vector->end());
-}
+using flatbuffers::GetStringView;
 
 template <class T>
 const T& item(const flatbuffers::Vector<flatbuffers::Offset<T>>* vector, std::int64_t index, std::string_view what) {
@@ -39,7 +37,7 @@ constexpr auto element_types = std::to_array<std::pair<int, DataType>>({{0, Data
                                                                         {11, DataType::boolean}});
 
 bool is_ethosu(const wire::Delegate* delegate) {
-  const std::string backend = GetString(delegate->backend());
+  const std::string_view backend = GetStringView(delegate->backend());
   return backend == "EthosUBackend" || backend == "ArmEthosUBackend" || backend == "ArmBackend";
 }
 
@@ -62,30 +60,26 @@ ByteView data_of(const wire::Delegate& delegate, ByteView file) {
 
 // The sizes from the outermost axis in memory to the innermost.
 Shape stored_shape(const wire::Tensor& tensor) {
-  const std::vector<std::int32_t> sizes = items(tensor.sizes());
+  const std::vector<std::int32_t> sizes = list_of<int>(tensor.sizes());
   Shape shape;
-  for (const std::uint8_t axis : items(tensor.axis_order())) {
+  for (const std::size_t axis : list_of<int>(tensor.axis_order())) {
     require(axis < sizes.size(), "a tensor's order names axis {}, which it lacks", axis);
     shape.push_back(sizes[axis]);
   }
   return shape;
 }
 
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
-
 class MethodReader {
  public:
   MethodReader(const wire::Method& method, ByteView file) : method_(method), file_(file) {
-    for (const wire::Chain* chain : items(method.chains())) {
-      std::ranges::copy(items(chain->instructions()), std::back_inserter(instructions_));
+    for (const wire::Chain* chain : tables_of(method.chains())) {
+      std::ranges::copy(tables_of(chain->instructions()), std::back_inserter(instructions_));
     }
-    std::ranges::copy(items(method.outputs()), std::inserter(needed_elsewhere_, needed_elsewhere_.end()));
+    std::ranges::copy(list_of<int>(method.outputs()), std::inserter(needed_elsewhere_, needed_elsewhere_.end()));
   }
 
   Network read() && {
+    check_size();
     for (const wire::Instruction* instruction : instructions_) {
       if (const wire::Invocation* kernel = instruction->action_as_kernel()) {
         note_quantization(*kernel);
@@ -114,14 +108,31 @@ class MethodReader {
 
  private:
   [[nodiscard]] const wire::Value& value(int index) const { return item(method_.values(), index, "value"); }
-  [[nodiscard]] std::string name_of(const wire::Invocation& kernel) const {
-    return GetString(item(method_.kernels(), kernel.callee(), "operator").name());
+  [[nodiscard]] std::string_view name_of(const wire::Invocation& kernel) const {
+    return GetStringView(item(method_.kernels(), kernel.callee(), "operator").name());
+  }
+
+  void check_size() const {
+    Tally tally;
+    tally.add_operators(std::ssize(instructions_));
+    for (std::size_t i = 0; i < instructions_.size(); ++i) {
+      at(fmt::format("instruction {}", i), [&] {
+        if (const wire::Invocation* kernel = instructions_[i]->action_as_kernel()) {
+          tally.add_operands(length_of(kernel->arguments()));
+        } else if (const wire::Invocation* call = instructions_[i]->action_as_delegate()) {
+          const wire::Delegate& delegate = item(method_.delegates(), call->callee(), "delegate");
+          tally.add_tensors(length_of(call->arguments()));
+          tally.add_operands(length_of(delegate.settings()));
+          tally.add_data(is_ethosu(&delegate) ? std::ssize(data_of(delegate, file_)) : 0);
+        }
+      });
+    }
   }
 
   // Both conversions take the tensor, its scale and its zero point first, and their result last.
   void note_quantization(const wire::Invocation& kernel) {
-    const std::string name = name_of(kernel);
-    const std::vector<std::int32_t> arguments = items(kernel.arguments());
+    const std::string_view name = name_of(kernel);
+    const std::vector<std::int32_t> arguments = list_of<int>(kernel.arguments());
     const bool quantizes = name.ends_with("::quantize_per_tensor");
     if (arguments.size() < 4 || !(quantizes || name.ends_with("::dequantize_per_tensor"))) {
       return;
@@ -140,9 +151,9 @@ class MethodReader {
     } else if (const wire::Invocation* call = instruction.action_as_delegate()) {
       const wire::Delegate& delegate = item(method_.delegates(), call->callee(), "delegate");
       if (is_ethosu(&delegate)) {
-        add_call(delegate, items(call->arguments()));
+        add_call(delegate, list_of<int>(call->arguments()));
       } else {
-        skip(GetString(delegate.backend()), *call);
+        skip(GetStringView(delegate.backend()), *call);
       }
     } else if (instruction.action_type() != wire::Action::free) {
       skipped_.insert("moves and jumps");
@@ -151,24 +162,21 @@ class MethodReader {
   }
 
   // What is not run may change any of its arguments, so a later delegate takes those as inputs.
-  void skip(const std::string& name, const wire::Invocation& invocation) {
+  void skip(std::string_view name, const wire::Invocation& invocation) {
     skipped_.insert(abbreviated(name));
-    for (const std::int32_t argument : items(invocation.arguments())) {
+    for (const std::int32_t argument : list_of<int>(invocation.arguments())) {
       needed_elsewhere_.insert(argument);
       writers_.erase(argument);
     }
   }
 
   void add_call(const wire::Delegate& delegate, const std::vector<std::int32_t>& arguments) {
-    const ByteView data = data_of(delegate, file_);
-    require((bytes_read_ += std::ssize(data)) <= limits::file_bytes, "the delegates' data is past {} bytes in all",
-            limits::file_bytes);
-    Call call = read_bin_stream(data);
+    Call call = read_bin_stream(data_of(delegate, file_));
     require(arguments.size() == call.inputs.size() + call.outputs.size(),
             "the delegate is given {} tensors, but its stream has {}", arguments.size(),
             call.inputs.size() + call.outputs.size());
-    const bool permutes = std::ranges::any_of(items(delegate.settings()), [](const wire::Setting* setting) {
-      return GetString(setting->key()) == "permute_memory_format";
+    const bool permutes = std::ranges::any_of(tables_of(delegate.settings()), [](const wire::Setting* setting) {
+      return GetStringView(setting->key()) == "permute_memory_format";
     });
     if (permutes) {
       layout_caveats_.insert("the runtime turns NCHW tensors to NHWC for the delegate, and here they are NHWC");
@@ -192,6 +200,8 @@ class MethodReader {
   void describe(Operand& operand, int index) {
     const wire::Tensor* tensor = value(index).content_as_Tensor();
     require(tensor != nullptr, "value {} is not a tensor", index);
+    require(std::cmp_less_equal(std::max(length_of(tensor->sizes()), length_of(tensor->axis_order())), limits::rank),
+            "value {} passes the limit of {} axes", index, limits::rank);
     const auto* type = std::ranges::find(element_types, tensor->type(), &std::pair<int, DataType>::first);
     require<Unsupported>(type != element_types.end() && size_of(type->second) == operand.element_bytes,
                          "value {} has PyTorch's type {}, where the stream has integers of {}", index, tensor->type(),
@@ -205,9 +215,9 @@ class MethodReader {
     if (without_ones(stored) == without_ones(operand.shape)) {
       operand.shape = stored;
     }
-    const std::vector<std::int32_t> sizes = items(tensor->sizes());
+    const std::vector<std::int32_t> sizes = list_of<int>(tensor->sizes());
     if (const Shape declared(sizes.begin(), sizes.end());
-        declared != operand.shape || !std::ranges::is_sorted(items(tensor->axis_order()))) {
+        declared != operand.shape || !std::ranges::is_sorted(list_of<int>(tensor->axis_order()))) {
       layout_caveats_.insert(fmt::format("a tensor that is {} in PyTorch is {} here, as it lies in the NPU's memory",
                                          shape_text(declared), shape_text(operand.shape)));
     }
@@ -217,7 +227,6 @@ class MethodReader {
   ByteView file_;
   std::vector<const wire::Instruction*> instructions_;
   Network network_;
-  std::int64_t bytes_read_ = 0;
   std::map<int, Quantization> quantizations_;  // by value
   std::set<int> needed_elsewhere_;             // values
   std::vector<int> output_values_;             // for each output of a delegate
@@ -232,17 +241,18 @@ class MethodReader {
 bool is_executorch(ByteView file) { return file.size() >= 8 && wire::ProgramBufferHasIdentifier(file.data()); }
 
 Network read_executorch(ByteView file) {
-  flatbuffers::Verifier verifier(file.data(), file.size());
-  require(wire::VerifyProgramBuffer(verifier), "it is an ExecuTorch program that is damaged or cut short");
-  std::vector<const wire::Method*> methods = items(wire::GetProgram(file.data())->methods());
-  std::erase_if(methods,
-                [](const wire::Method* method) { return std::ranges::none_of(items(method->delegates()), is_ethosu); });
+  std::vector<const wire::Method*> methods =
+      tables_of(verified<wire::Program>(file, "an ExecuTorch program").methods());
+  std::erase_if(methods, [](const wire::Method* method) {
+    return std::ranges::none_of(tables_of(method->delegates()), is_ethosu);
+  });
   if (methods.empty()) {
     throw Unsupported("it is an ExecuTorch program with no Ethos-U delegate",
                       "Export it with ExecuTorch's Arm backend, for an Ethos-U55 or Ethos-U65.");
   }
-  std::ranges::partition(methods, [](const wire::Method* method) { return GetString(method->name()) == "forward"; });
-  const std::string place = fmt::format("method '{}'", abbreviated(GetString(methods.front()->name())));
+  std::ranges::partition(methods,
+                         [](const wire::Method* method) { return GetStringView(method->name()) == "forward"; });
+  const std::string place = fmt::format("method '{}'", abbreviated(GetStringView(methods.front()->name())));
   Network network = at(place, [&] { return MethodReader(*methods.front(), file).read(); });
   if (methods.size() > 1) {
     network.caveats.push_back(fmt::format("{} methods use the NPU, and only {} is opened", methods.size(), place));

@@ -33,12 +33,12 @@ class Arrays {
   }
 
   [[nodiscard]] Bytes bytes(const std::string& name) const {
-    return at(name, [&] { return npy::data_of(member(name)); });
+    return at(name, [&] { return npy::data_of(member(name, limits::tensor_elements)); });
   }
 
   [[nodiscard]] std::vector<std::int64_t> integers(const std::string& name) const {
     return at(name, [&] {
-      const Array array = npy::read(member(name));
+      const Array array = npy::read(member(name, limits::npz_list_bytes));
       if (array.size() == 0) {
         return std::vector<std::int64_t>();
       }
@@ -54,20 +54,23 @@ class Arrays {
   }
 
  private:
-  [[nodiscard]] Bytes member(const std::string& name) const {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(archive_.get(), (name + ".npy").c_str(), 0),
+  [[nodiscard]] Bytes member(const std::string& name, std::uint64_t limit) const {
+    const std::string path = name + ".npy";
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen(archive_.get(), path.c_str(), 0),
                                                                   zip_fclose);
-    if (file == nullptr) {
+    zip_stat_t stated;
+    if (file == nullptr || zip_stat(archive_.get(), path.c_str(), 0, &stated) != 0) {
       fail("it cannot be read: {}", zip_strerror(archive_.get()));
     }
-    // The size that the archive declares may be damaged, so nothing is allocated for it.
+    require(stated.size <= limit, "it unpacks to {} bytes, and the limit is {}", stated.size, limit);
+    // The stated size may be damaged, so nothing is allocated for it.
     Bytes bytes;
     std::array<std::uint8_t, 1 << 16> piece{};
     while (const zip_int64_t count = zip_fread(file.get(), piece.data(), piece.size())) {
       if (count < 0) {
         fail("it cannot be read beyond byte {}: {}", bytes.size(), zip_file_strerror(file.get()));
       }
-      require(std::ssize(bytes) + count <= limits::file_bytes, "it has more than {} bytes", limits::file_bytes);
+      require(bytes.size() + count <= stated.size, "it unpacks to more than the {} bytes that it states", stated.size);
       bytes.insert(bytes.end(), piece.begin(), piece.begin() + count);
     }
     return bytes;

@@ -14,6 +14,7 @@
 #include "ethosu/hazards.h"
 #include "ethosu/payload.h"
 #include "ethosu/stream.h"
+#include "formats/tally.h"
 #include "operators/tfl/opaque.h"
 #include "operators/tfl/reshape.h"
 
@@ -220,6 +221,12 @@ std::int64_t fast_bytes_used(const ethosu::Stream& stream) {
 }
 
 Module module_of(Network network) {
+  Tally tally;
+  for (std::size_t i = 0; i < network.calls.size(); ++i) {
+    const Call& call = network.calls[i];
+    tally.add_tensors(std::ssize(call.inputs) + std::ssize(call.outputs) + std::ssize(call.variables));
+    at(fmt::format("stream {}", i), [&] { tally.add_stream(call.payload); });
+  }
   Builder builder(network.calls.size() > 1);
   for (std::size_t i = 0; i < network.calls.size(); ++i) {
     at(fmt::format("stream {}", i), [&] { builder.add(std::move(network.calls[i])); });

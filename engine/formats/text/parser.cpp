@@ -1,34 +1,51 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
+#include <unordered_map>
 
-#include "base/limits.h"
+#include "base/spelling.h"
+#include "formats/tally.h"
 #include "formats/text/graph_text.h"
 #include "formats/text/scanner.h"
+#include "formats/text/states.h"
 #include "operators/registry.h"
 
 namespace npuscope::text {
 namespace {
 
 // Labels such as %12 keep their number as their id.
-std::optional<int> number_in(std::string_view label) {
+std::optional<int> id_in(std::string_view label) {
   int number = 0;
   const auto [end, error] = std::from_chars(label.begin() + 1, label.end(), number);
   const bool is_plain = error == std::errc() && end == label.end() && label == fmt::format("%{}", number);
   return is_plain && number >= 0 && number < 1 << 30 ? std::optional(number) : std::nullopt;
 }
 
+// Counted ahead, since making as many as the limit allows takes a second.
+std::int64_t tensors_defined_in(std::string_view text) {
+  std::int64_t count = 0;
+  for (const auto part : std::views::split(text, '\n')) {
+    if (const std::string_view line = trimmed({part.begin(), part.end()}); line.starts_with('%')) {
+      count += std::ranges::count(line.substr(0, line.find('=')), '%');
+    }
+  }
+  return count;
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view text) : scanner_(text) {
+    tally_.add_tensors(tensors_defined_in(text));
     for (std::size_t at = text.find('%'); at != std::string_view::npos; at = text.find('%', at + 1)) {
       const std::size_t end = std::min(text.find_first_not_of("0123456789", at + 1), text.size());
-      module_.next_tensor_id = std::max(module_.next_tensor_id, number_in(text.substr(at, end - at)).value_or(-1) + 1);
+      module_.next_tensor_id = std::max(module_.next_tensor_id, id_in(text.substr(at, end - at)).value_or(-1) + 1);
     }
   }
 
   Module parse() && {
     try {
+      scanner_.check_references();
       while (scanner_.next_line()) {
         parse_statement();
         if (!scanner_.at_line_end()) {
@@ -60,10 +77,16 @@ class Parser {
     } else if (scanner_.accept("output")) {
       graph().outputs = uses(false);
       has_outputs_ = true;
+      check_states(graph());
+    } else if (scanner_.accept("input")) {
+      const Tensors again = uses(false);
+      require(again.size() == 1 && std::ranges::count(graph().inputs, again[0]) > 0,
+              "only an input can be listed again");
+      graph().inputs.push_back(again[0]);
     } else if (scanner_.accept("state")) {
+      require(!has_outputs_, "a state comes before its graph's 'output' line");
       const Tensors pair = uses(false);
-      require(pair.size() == 2 && pair[0]->is_variable && pair[0]->type.bytes() == pair[1]->type.bytes(),
-              "a state is a variable, then its final value");
+      require(pair.size() == 2, "a state is a variable, then its final value");
       graph().states.push_back({pair[0], pair[1]});
     } else if (scanner_.accept("description")) {
       packaging_.description = scanner_.string();
@@ -113,6 +136,7 @@ class Parser {
         tensors.emplace_back();
         continue;
       }
+      tally_.add_operands(1);
       const std::string_view name = label();
       tensors.push_back(defined(name));
       require(positions_.at(name) >= first_graph_tensor_, "{} belongs to another graph", abbreviated(name));
@@ -121,12 +145,15 @@ class Parser {
   }
 
   Tensor new_tensor(std::string_view label) {
-    const std::optional<int> number = number_in(label);
+    const std::optional<int> number = id_in(label);
     return number ? Tensor{.id = *number}
                   : Tensor{.id = module_.next_tensor_id++, .name = std::string(label.substr(1))};
   }
 
   TensorRef define(std::string_view label, Tensor tensor) {
+    const Quantization& quantization = tensor.type.quantization;
+    tally_.add_structure(std::ssize(tensor.name) + 4 * std::ssize(quantization.scales) +
+                         8 * (std::ssize(quantization.zero_points) + std::ssize(tensor.signature)));
     require(positions_.try_emplace(label, order_.size()).second, "{} is defined twice", abbreviated(label));
     return order_.emplace_back(share(std::move(tensor)));
   }
@@ -171,7 +198,7 @@ class Parser {
               array.bytes.size(), type_text(tensor.type), tensor.type.bytes());
       return array;
     }
-    if (!is_integer(tensor.element())) {
+    if (!is_integer(tensor.element()) && tensor.element() != DataType::boolean) {
       return Array::of(tensor.element(), tensor.shape(), scanner_.numbers<double>());
     }
     const std::vector<std::int64_t> values = scanner_.numbers<std::int64_t>();
@@ -235,7 +262,7 @@ class Parser {
 
   void parse_operation(const Operator& prototype, const std::vector<std::string_view>& labels) {
     const int id = module_.next_operation_id++;
-    require(std::cmp_less(id, limits::operations), "it passes the limit of {} operators", limits::operations);
+    tally_.add_operators(1);
     Operation operation{.op = prototype, .inputs = uses(true), .id = id, .origins = {id}};
     operation.op = parse_attributes(prototype);
     if (scanner_.accept("intermediates")) {
@@ -282,10 +309,11 @@ class Parser {
   }
 
   Scanner scanner_;
+  Tally tally_;
   Module module_;
   Packaging packaging_;
   Tensors order_;
-  std::map<std::string_view, std::size_t> positions_;
+  std::unordered_map<std::string_view, std::size_t> positions_;
   std::size_t first_graph_tensor_ = 0;
   bool has_outputs_ = false;
 };

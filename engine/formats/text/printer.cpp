@@ -151,8 +151,9 @@ class Printer {
       line("\ngraph " + quoted(full_ ? graph.name : ""));
     }
     for (const TensorRef& input : graph.inputs) {
+      const bool is_repeated = numbers_.contains(input->id);
       const std::string label = name(input);
-      line(label + " = input : " + declaration(*input));
+      line(is_repeated ? "input " + label : label + " = input : " + declaration(*input));
     }
     for (const OperationRef& operation : graph.operations) {
       print_operation(*operation);

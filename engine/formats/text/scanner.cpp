@@ -1,33 +1,43 @@
 #include "formats/text/scanner.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "base/limits.h"
+#include "base/spelling.h"
 
 namespace npuscope::text {
 namespace {
 
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view punctuation = "=,:[]{}";
 constexpr std::string_view word_ends = "=,:[]{} \t\r\n\"#";
 
-std::uint8_t hex_byte(std::string_view digits) {
-  std::uint8_t byte = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), byte, 16);
-  if (digits.size() != 2 || error != std::errc() || end != digits.end()) {
-    fail("'{}' is not a pair of hexadecimal digits", printable(digits));
-  }
-  return byte;
-}
-
 }  // namespace
 
-Scanner::Scanner(std::string_view text) : text_(text.substr(text.starts_with(byte_order_mark) ? 3 : 0)) {
+Scanner::Scanner(std::string_view text) : text_(text) {
   for (; position_ < text_.size(); skip_line()) {
     if (peek().starts_with('@')) {
       const std::string_view reference = take("a reference");
-      definitions_[reference] = position_;
+      const std::size_t end = std::min(text_.find('\n', position_), text_.size());
+      definitions_[reference] = {position_, static_cast<std::int64_t>(end - position_)};
     }
   }
   position_ = 0;
+}
+
+void Scanner::check_references() const {
+  std::int64_t length = 0;
+  for (std::size_t at = text_.find('@'); at != std::string_view::npos; at = text_.find('@', at)) {
+    const std::size_t start = std::exchange(at, std::min(text_.find_first_of(word_ends, at), text_.size()));
+    const auto found = definitions_.find(text_.substr(start, at - start));
+    if (found != definitions_.end() && found->second.position != at) {
+      last_seen_ = start;
+      length += found->second.length;
+      require(length <= limits::file_bytes, "with its references written out, it passes the limit of {} bytes",
+              limits::file_bytes);
+    }
+  }
+  last_seen_ = 0;
 }
 
 void Scanner::skip_line() { position_ = std::min(text_.find('\n', position_), text_.size() - 1) + 1; }
@@ -83,29 +93,31 @@ void Scanner::expect(std::string_view token) {
   }
 }
 
-std::string Scanner::string() {
-  return following_reference([&] {
-    const std::string_view token = take("text in quotes");
-    require(token.size() >= 2 && token.front() == '"' && token.back() == '"', "text in quotes is expected");
-    std::string text;
-    for (std::size_t i = 1; i + 1 < token.size(); ++i) {
-      const bool is_escaped = token[i] == '\\';
-      i += is_escaped ? 1 : 0;
-      if (is_escaped && token[i] == 'x') {
-        text += static_cast<char>(hex_byte(token.substr(i + 1, 2)));
-        i += 2;
-      } else {
-        text += token[i];
-      }
+std::string Scanner::quoted() {
+  const std::string_view token = take("text in quotes");
+  require(token.size() >= 2 && token.front() == '"' && token.back() == '"', "text in quotes is expected");
+  std::string text;
+  for (std::size_t i = 1; i + 1 < token.size(); ++i) {
+    const bool is_escaped = token[i] == '\\';
+    i += is_escaped ? 1 : 0;
+    if (is_escaped && token[i] == 'x') {
+      text += static_cast<char>(hex_byte(token.substr(i + 1, 2)));
+      i += 2;
+    } else {
+      text += token[i];
     }
-    return text;
-  });
+  }
+  return text;
+}
+
+std::string Scanner::string() {
+  return following_reference([&] { return quoted(); });
 }
 
 Bytes Scanner::hex() {
   return following_reference([&] {
     expect("hex");
-    const std::string digits = string();
+    const std::string digits = quoted();
     Bytes bytes;
     for (std::size_t i = 0; i < digits.size(); i += 2) {
       bytes.push_back(hex_byte(std::string_view(digits).substr(i, 2)));

@@ -17,6 +17,9 @@ class Scanner {
  public:
   explicit Scanner(std::string_view text);
 
+  // Throws if the text, with each reference written out, would pass the limit for a file.
+  void check_references() const;
+
   // Moves to the next statement. False at the end of the text.
   bool next_line();
   [[nodiscard]] bool at_line_end() const { return peek().empty(); }
@@ -71,19 +74,25 @@ class Scanner {
     const std::string_view reference = take("a reference");
     const auto definition = definitions_.find(reference);
     require(definition != definitions_.end(), "{} is not defined", abbreviated(reference));
-    const std::size_t resume = std::exchange(position_, definition->second);
+    const std::size_t resume = std::exchange(position_, definition->second.position);
     expect("=");
     auto value = read();
     position_ = resume;
     return value;
   }
 
+  struct Definition {
+    std::size_t position = 0;
+    std::int64_t length = 0;
+  };
+
   void skip_line();
+  std::string quoted();
 
   std::string_view text_;
   std::size_t position_ = 0;
   mutable std::size_t last_seen_ = 0;
-  std::map<std::string_view, std::size_t> definitions_;
+  std::map<std::string_view, Definition> definitions_;
 };
 
 }  // namespace npuscope::text

@@ -70,7 +70,8 @@ void set_to_wire_default(Attribute& attribute) {
 
 }  // namespace
 
-Bytes extract_options(ByteView file, std::size_t position, OptionsLayout layout) {
+OptionsPlace find_options(ByteView file, const void* start, OptionsLayout layout) {
+  const std::size_t position = static_cast<const std::uint8_t*>(start) - file.data();
   const Table table(file, position);
   require(table.slots() >= 0 && table.end() <= file.size(), "its options lie outside the file");
   std::size_t end = std::max(table.end(), position + 4);
@@ -84,12 +85,15 @@ Bytes extract_options(ByteView file, std::size_t position, OptionsLayout layout)
       end = file.size();
     }
   }
+  return {file.subspan(table.vtable(), 4 + 2 * table.slots()), file.subspan(position, end - position)};
+}
 
-  const ByteView vtable = file.subspan(table.vtable(), 4 + 2 * table.slots());
-  const std::size_t start = round_up(4 + std::ssize(vtable), 16) + position % 16;
+Bytes extract_options(ByteView file, const void* table, OptionsLayout layout) {
+  const auto [vtable, body] = find_options(file, table, layout);
+  const std::size_t start = round_up(4 + std::ssize(vtable), 16) + (body.data() - file.data()) % 16;
   Bytes options(start);
   std::ranges::copy(vtable, options.begin() + 4);
-  options.insert(options.end(), file.begin() + position, file.begin() + end);
+  options.insert(options.end(), body.begin(), body.end());
   store(options.data(), static_cast<std::uint32_t>(start));
   store(&options[start], static_cast<std::int32_t>(start - 4));
   return options;

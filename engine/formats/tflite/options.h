@@ -1,15 +1,21 @@
 #pragma once
 
-#include <cstddef>
-
 #include "formats/tflite/builtins.h"
 #include "graph/operator.h"
 
 // Options tables. Each travels as a flatbuffer of its own, so it can be placed in any file.
 namespace npuscope::tflite {
 
-// Lifts the table at `position`, whose vtable is known to lie inside `file`, with whatever it points to.
-Bytes extract_options(ByteView file, std::size_t position, OptionsLayout layout);
+// Where a table lies in its file. The body reaches to the end of whatever it points to.
+struct OptionsPlace {
+  ByteView vtable;
+  ByteView body;
+};
+
+// The vtable of the table at `start` is known to lie inside `file`.
+OptionsPlace find_options(ByteView file, const void* start, OptionsLayout layout);
+// Lifts the table out of the file.
+Bytes extract_options(ByteView file, const void* table, OptionsLayout layout);
 
 // `prototype` with the table's fields as its attributes, in order. `options` may be empty.
 // Throws Unsupported if the table sets a field that the operator lacks.

@@ -1,11 +1,16 @@
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <set>
 
 #include "base/error.h"
-#include "base/limits.h"
+#include "base/lazily_at.h"
+#include "base/text.h"
+#include "formats/flatbuffer.h"
 #include "formats/tflite/archive.h"
+#include "formats/tflite/consistency.h"
 #include "formats/tflite/options.h"
+#include "formats/tflite/size.h"
 #include "formats/tflite/static_values.h"
 #include "formats/tflite/tensors.h"
 #include "formats/tflite/tflite.h"
@@ -14,11 +19,6 @@
 
 namespace npuscope::tflite {
 namespace {
-
-template <class T>
-std::vector<const T*> tables_of(const flatbuffers::Vector<flatbuffers::Offset<T>>* vector) {
-  return vector ? std::vector<const T*>(vector->begin(), vector->end()) : std::vector<const T*>();
-}
 
 template <class T>
 const T& element(const std::vector<T>& list, std::int64_t index, std::string_view what) {
@@ -52,16 +52,17 @@ bool is_sparse(const TensorRef& tensor) {
          std::ssize(tensor->constant->bytes) != tensor->type.bytes();
 }
 
+template <class Work>
+void in_graph(std::size_t index, const Work& work) {
+  index == 0 ? work() : at(fmt::format("graph {}", index), work);
+}
+
 class Reader {
  public:
-  explicit Reader(ByteView file)
-      : file_(file),
-        model_(*wire::GetModel(file.data())),
-        buffers_(tables_of(model_.buffers())),
-        codes_(tables_of(model_.codes())) {}
+  Reader(const wire::Model& model, ByteView file)
+      : file_(file), model_(model), buffers_(tables_of(model.buffers())), codes_(tables_of(model.codes())) {}
 
   Module read() && {
-    require(model_.version() == 3, "its schema version is {}, and only 3 is known", model_.version());
     const std::vector<const wire::Graph*> graphs = tables_of(model_.graphs());
     require(!graphs.empty(), "it has no graph");
     for (const wire::Graph* graph : graphs) {
@@ -71,10 +72,13 @@ class Reader {
     first_ids_.push_back(module_.next_tensor_id);
     for (const wire::Graph* graph : graphs) {
       const std::size_t index = module_.graphs.size();
-      const auto read_one = [&] { return read_graph(*graph, first_ids_[index]); };
-      module_.graphs.push_back(index == 0 ? read_one() : at(fmt::format("graph {}", index), read_one));
+      in_graph(index, [&] { module_.graphs.push_back(read_graph(*graph, first_ids_[index])); });
     }
     module_.packaging = std::make_shared<const Packaging>(read_packaging());
+    check_calls(module_);
+    for (std::size_t index = 0; index < graphs.size(); ++index) {
+      in_graph(index, [&] { check_sources(module_.graphs[index], module_); });
+    }
     return std::move(module_);
   }
 
@@ -113,10 +117,10 @@ class Reader {
     tensors_.clear();
     for (const wire::Tensor* table : tables_of(graph.tensors())) {
       const int index = static_cast<int>(tensors_.size());
-      const ByteView bytes = at(fmt::format("tensor #{}", index), [&] { return content(table->buffer()); });
-      // Tensors may share a buffer, so a small file can describe a great deal of data.
-      constant_bytes_ += std::ssize(bytes);
-      require(constant_bytes_ <= limits::file_bytes, "its constants pass the limit of {} bytes", limits::file_bytes);
+      const auto place = [&] {
+        return "tensor " + Tensor{.id = first_id + index, .name = flatbuffers::GetString(table->name())}.label();
+      };
+      const ByteView bytes = lazily_at(place, [&] { return content(table->buffer()); });
       tensors_.push_back(
           share(read_tensor(*table, written.contains(index) ? std::nullopt : std::optional(bytes), first_id + index)));
     }
@@ -127,8 +131,6 @@ class Reader {
     Graph graph{.name = flatbuffers::GetString(table.name()),
                 .inputs = at("the list of inputs", [&] { return tensors_at(table.inputs()); })};
     for (const wire::Operator* op : tables_of(table.operators())) {
-      require(std::cmp_less(module_.next_operation_id, limits::operations), "it passes the limit of {} operators",
-              limits::operations);
       Operation operation = at(fmt::format("operator {}", graph.operations.size()), [&] { return read_opaque(*op); });
       at(operation.label(), [&] {
         recognise(operation, first_id, graph);
@@ -147,8 +149,7 @@ class Reader {
     if (table == nullptr || type == 0) {
       return {};
     }
-    const std::size_t position = reinterpret_cast<const std::uint8_t*>(table) - file_.data();
-    return extract_options(file_, position, options_layout(type, second_union));
+    return extract_options(file_, table, options_layout(type, second_union));
   }
 
   Operation read_opaque(const wire::Operator& table) {
@@ -165,8 +166,6 @@ class Reader {
       const ByteView outside = outside_range(table.custom_options_offset(), table.custom_options_size());
       opaque.custom_options.assign(outside.begin(), outside.end());
     }
-    constant_bytes_ += std::ssize(opaque.options) + std::ssize(opaque.options2) + std::ssize(opaque.custom_options);
-    require(constant_bytes_ <= limits::file_bytes, "its options pass the limit of {} bytes", limits::file_bytes);
     const int id = module_.next_operation_id++;
     return {.op = std::move(opaque),
             .inputs = tensors_at(table.inputs(), true),
@@ -238,11 +237,11 @@ class Reader {
 
   [[nodiscard]] std::vector<Signature::Entry> read_entries(
       const flatbuffers::Vector<flatbuffers::Offset<wire::SignatureEntry>>* entries, std::uint32_t graph) const {
-    require(graph < module_.graphs.size(), "a signature names graph {}, which does not exist", graph);
+    require(graph < module_.graphs.size(), "it names graph {}, which does not exist", graph);
     std::vector<Signature::Entry> result;
     for (const wire::SignatureEntry* entry : tables_of(entries)) {
       require(std::cmp_less(entry->tensor(), first_ids_[graph + 1] - first_ids_[graph]),
-              "a signature names tensor {}, which does not exist", entry->tensor());
+              "it names tensor {}, which does not exist", entry->tensor());
       result.push_back({flatbuffers::GetString(entry->name()), first_ids_[graph] + static_cast<int>(entry->tensor())});
     }
     return result;
@@ -252,7 +251,6 @@ class Reader {
     const int tensors = first_ids_.back();
     require(std::ssize(plan) >= 12 + 4 * std::int64_t{tensors} && load<std::int32_t>(&plan[8]) == tensors,
             "{} does not have one offset for each of the {} tensors", memory_plan_name, tensors);
-    module_.arena_offsets.clear();
     for (int id = 0; id < tensors; ++id) {
       if (const std::int64_t offset = load<std::int32_t>(&plan[12 + 4 * id]); offset >= 0) {
         module_.arena_offsets[id] = offset;
@@ -280,17 +278,26 @@ class Reader {
   Packaging read_packaging() {
     Packaging packaging{.description = flatbuffers::GetString(model_.description()), .archive = detach_archive(file_)};
     for (const wire::Signature* signature : tables_of(model_.signatures())) {
-      packaging.signatures.push_back({flatbuffers::GetString(signature->key()), static_cast<int>(signature->graph()),
-                                      read_entries(signature->inputs(), signature->graph()),
-                                      read_entries(signature->outputs(), signature->graph())});
+      const std::string key = flatbuffers::GetString(signature->key());
+      at(fmt::format("signature '{}'", abbreviated(key)), [&] {
+        packaging.signatures.push_back({key, static_cast<int>(signature->graph()),
+                                        read_entries(signature->inputs(), signature->graph()),
+                                        read_entries(signature->outputs(), signature->graph())});
+      });
     }
+    std::optional<ByteView> plan;
     for (const wire::Metadata* entry : tables_of(model_.metadata())) {
-      const ByteView bytes = at("a metadata entry", [&] { return content(entry->buffer()); });
-      if (std::string name = flatbuffers::GetString(entry->name()); name == memory_plan_name) {
-        read_memory_plan(bytes);
+      std::string name = flatbuffers::GetString(entry->name());
+      const ByteView bytes =
+          at(fmt::format("metadata '{}'", abbreviated(name)), [&] { return content(entry->buffer()); });
+      if (name == memory_plan_name) {
+        plan = bytes;
       } else {
         packaging.metadata.push_back({std::move(name), {bytes.begin(), bytes.end()}});
       }
+    }
+    if (plan) {
+      read_memory_plan(*plan);
     }
     return packaging;
   }
@@ -302,7 +309,6 @@ class Reader {
   std::vector<int> first_ids_;  // of each graph's tensors, then one past the last
   Tensors tensors_;             // of the graph being read
   StaticValues static_values_;
-  std::int64_t constant_bytes_ = 0;
   Module module_;
 };
 
@@ -312,13 +318,10 @@ bool has_identifier(ByteView file) { return file.size() >= 8 && wire::ModelBuffe
 
 Module read(ByteView file) {
   require(has_identifier(file), "it is not a TFLite model");
-  require(std::ssize(file) <= limits::file_bytes, "it passes the limit of {} bytes", limits::file_bytes);
-  flatbuffers::Verifier verifier(file.data(), file.size(), 64, static_cast<flatbuffers::uoffset_t>(file.size() / 4));
-  if (!wire::VerifyModelBuffer(verifier)) {
-    throw InputError(fmt::format("it starts as a TFLite model, but its tables do not fit in its {} bytes", file.size()),
-                     "The file is cut short or damaged: copy or convert it again.");
-  }
-  return Reader(file).read();
+  const auto& model = verified<wire::Model>(file, "a TFLite model");
+  require(model.version() == 3, "its schema version is {}, and only 3 is known", model.version());
+  check_size(model, file);
+  return Reader(model, file).read();
 }
 
 }  // namespace npuscope::tflite

@@ -1,6 +1,8 @@
 #include "formats/tflite/tensors.h"
 
 #include "base/error.h"
+#include "formats/flatbuffer.h"
+#include "formats/tflite/consistency.h"
 
 namespace npuscope::tflite {
 namespace {
@@ -67,7 +69,7 @@ Tensor read_tensor(const wire::Tensor& table, std::optional<ByteView> buffer, in
       content = is_dense ? content.first(needed) : content;
       tensor.constant = share(Array{tensor.element(), tensor.shape(), {content.begin(), content.end()}});
     }
-    check_zero_points(tensor.type);
+    check_quantization(tensor.type);
   });
   return tensor;
 }

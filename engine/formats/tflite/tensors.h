@@ -14,14 +14,4 @@ Tensor read_tensor(const wire::Tensor& table, std::optional<ByteView> buffer, in
 flatbuffers::Offset<wire::Tensor> write_tensor(flatbuffers::FlatBufferBuilder& builder, const Tensor& tensor,
                                                std::uint32_t buffer);
 
-template <class Result, class T>
-std::vector<Result> list_of(const flatbuffers::Vector<T>* vector) {
-  std::vector<Result> list;
-  // Converters do not always align 64-bit elements.
-  for (std::size_t i = 0; vector != nullptr && i < vector->size(); ++i) {
-    list.push_back(load<T>(vector->Data() + i * sizeof(T)));
-  }
-  return list;
-}
-
 }  // namespace npuscope::tflite

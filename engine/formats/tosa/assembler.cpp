@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/limits.h"
+#include "base/lazily_at.h"
 #include "base/text.h"
 #include "formats/tosa/catalogue.h"
 #include "operators/registry.h"
@@ -15,7 +15,7 @@
 namespace npuscope::tosa {
 namespace {
 
-bool is_open(std::int64_t size) { return size < 0; }
+bool is_open(std::int64_t size) { return size == -1; }
 
 bool may_be_absent(std::string_view attribute) {
   return attribute == "nan_mode" || attribute == "local_bound" || attribute.ends_with("_unsigned");
@@ -62,8 +62,11 @@ Operator operator_of(const Statement& statement) {
 Tensor Assembler::new_tensor(Declaration declaration) {
   Tensor tensor{.id = module_.next_tensor_id++, .name = std::move(declaration.name), .type = declaration.type};
   std::ranges::replace_if(tensor.type.shape, is_open, 1);
-  element_count(tensor.shape());
-  check_zero_points(tensor.type);
+  lazily_at([&] { return "tensor " + tensor.label(); },
+            [&] {
+              element_count(tensor.shape());
+              check_zero_points(tensor.type);
+            });
   return tensor;
 }
 
@@ -77,11 +80,6 @@ TensorRef Assembler::input(Declaration declaration) {
   return module_.graphs.front().inputs.emplace_back(share(std::move(tensor)));
 }
 
-void Assembler::reserve_constant(const TensorType& type) {
-  constant_bytes_ += type.bytes();
-  require(constant_bytes_ <= limits::file_bytes, "the constants pass the limit of {} bytes", limits::file_bytes);
-}
-
 TensorRef Assembler::constant(Declaration declaration, Array values) {
   Tensor tensor = new_tensor(std::move(declaration));
   tensor.constant = share(std::move(values));
@@ -90,7 +88,6 @@ TensorRef Assembler::constant(Declaration declaration, Array values) {
 
 TensorRef Assembler::list(DataType element, const std::vector<std::int64_t>& values) {
   const TensorType type{element, {std::ssize(values)}};
-  reserve_constant(type);
   Array array = Array::of(element, type.shape, values);
   require(array.as<std::int64_t>() == values, "{} does not fit {}", abbreviated(shape_text(values)), name_of(element));
   return constant({.type = type}, std::move(array));
@@ -147,7 +144,6 @@ Operation Assembler::known_operation(Statement& statement, Operation operation) 
 
 Tensors Assembler::operation(Statement statement) {
   const int id = module_.next_operation_id++;
-  require(std::cmp_less(id, limits::operations), "it passes the limit of {} operators", limits::operations);
   Operation operation{
       .op = Opaque{statement.name, statement.obstacle}, .inputs = statement.inputs, .id = id, .origins = {id}};
   for (const Declaration& result : statement.results) {

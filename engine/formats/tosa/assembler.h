@@ -10,7 +10,7 @@ namespace npuscope::tosa {
 // A tensor as a file declares it.
 struct Declaration {
   std::string name;
-  TensorType type;  // with a negative size for each axis that is open
+  TensorType type;  // with -1 for each axis that is open
   bool is_unranked = false;
 };
 
@@ -28,8 +28,6 @@ class Assembler {
  public:
   // An open axis gets the size 1.
   TensorRef input(Declaration declaration);
-  // Call before making a constant's values: one line can describe a huge one.
-  void reserve_constant(const TensorType& type);
   TensorRef constant(Declaration declaration, Array values);
   // A constant of one axis that the file does not name. Throws if a value does not fit.
   TensorRef list(DataType element, const std::vector<std::int64_t>& values);
@@ -43,7 +41,6 @@ class Assembler {
   Tensor new_tensor(Declaration declaration);
 
   Module module_{.graphs = {Graph()}};
-  std::int64_t constant_bytes_ = 0;
 };
 
 // Rewrites a statement of the dialects before 1.0, which had attributes where there are now operands. Leaves others.

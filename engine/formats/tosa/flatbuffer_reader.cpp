@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
 
 #include "base/error.h"
+#include "base/lazily_at.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/flatbuffer.h"
+#include "formats/tally.h"
 #include "formats/tosa/assembler.h"
 #include "formats/tosa/catalogue.h"
 #include "formats/tosa/tosa.h"
@@ -14,11 +18,6 @@
 
 namespace npuscope::tosa {
 namespace {
-
-template <class T>
-std::vector<const T*> all_of(const flatbuffers::Vector<flatbuffers::Offset<T>>* list) {
-  return list == nullptr ? std::vector<const T*>() : std::vector<const T*>(list->begin(), list->end());
-}
 
 std::string_view view_of(const flatbuffers::String* text) {
   return text == nullptr ? std::string_view() : std::string_view(text->c_str(), text->size());
@@ -43,15 +42,31 @@ const WireType& type_of(wire::Type code) {
   return *found;
 }
 
-flatbuffers::Verifier verifier_of(ByteView file) {
-  return {file.data(), file.size(), 64, static_cast<flatbuffers::uoffset_t>(file.size() / 4)};
+bool is_constant(std::uint32_t code) {
+  static const std::array codes{code_of("tosa.const"), code_of("tosa.const_shape")};
+  return std::ranges::count(codes, code) > 0;
+}
+
+Tally tally_of(const wire::FileOutline& file) {
+  Tally tally;
+  for (const wire::RegionOutline* region : tables_of(file.regions())) {
+    for (const wire::BlockOutline* block : tables_of(region->blocks())) {
+      tally.add_tensors(length_of(block->tensors()) + length_of(block->shapes()));
+      tally.add_operands(length_of(block->inputs()) + length_of(block->outputs()));
+      for (const wire::OperatorOutline* one : tables_of(block->operators())) {
+        tally.add_operators(is_constant(one->code()) ? 0 : 1);
+        tally.add_operands(length_of(one->inputs()) + length_of(one->outputs()));
+      }
+    }
+  }
+  return tally;
 }
 
 // The schema does not describe these tables, so each field is verified as it is read.
 class AttributeTable {
  public:
   AttributeTable(ByteView file, const wire::Attributes* table)
-      : verifier_(verifier_of(file)), table_(reinterpret_cast<const flatbuffers::Table*>(table)) {}
+      : verifier_(file.data(), file.size()), table_(reinterpret_cast<const flatbuffers::Table*>(table)) {}
 
   [[nodiscard]] bool has(std::size_t slot) const { return table_ != nullptr && table_->CheckField(offset_of(slot)); }
 
@@ -107,27 +122,43 @@ class AttributeTable {
   const flatbuffers::Table* table_;
 };
 
+template <class Work>
+void at_operator(const wire::Operator& one, const Work& work) {
+  const auto place = [&] {
+    const std::string name = name_of_code(one.code());
+    return length_of(one.outputs()) == 0 ? name
+                                         : fmt::format("{} '{}'", name, abbreviated(view_of(one.outputs()->Get(0))));
+  };
+  lazily_at(place, work);
+}
+
 class Reader {
  public:
-  Reader(ByteView file, const wire::Block& block) : file_(file), block_(block) {}
+  Reader(ByteView file, const wire::Block& block, Tally tally) : file_(file), block_(block), tally_(tally) {}
 
   Module read() && {
-    for (const wire::Tensor* tensor : all_of(block_.tensors())) {
+    for (const wire::Tensor* tensor : tables_of(block_.tensors())) {
       const std::string_view name = view_of(tensor->name());
       at(fmt::format("tensor '{}'", abbreviated(name)), [&] { declare(name, entry_of(*tensor)); });
     }
-    for (const wire::ShapeValue* shape : all_of(block_.shapes())) {
-      declare(view_of(shape->name()), {{.type = {DataType::i64, {shape->rank()}}}, 64, view_of(shape->data())});
+    for (const wire::ShapeValue* shape : tables_of(block_.shapes())) {
+      const std::string_view name = view_of(shape->name());
+      at(fmt::format("shape '{}'", abbreviated(name)),
+         [&] { declare(name, {{.type = {DataType::i64, {shape->rank()}}}, 64, view_of(shape->data())}); });
     }
-    for (const flatbuffers::String* name : all_of(block_.inputs())) {
-      Entry& entry = claim(name);
-      entry.tensor = assembler_.input(entry.declaration);
-    }
+    at("the list of inputs", [&] {
+      for (const flatbuffers::String* name : tables_of(block_.inputs())) {
+        Entry& entry = claim(name);
+        entry.tensor = assembler_.input(entry.declaration);
+      }
+    });
     read_operators();
     Tensors outputs;
-    for (const flatbuffers::String* name : all_of(block_.outputs())) {
-      outputs.push_back(value_of(name));
-    }
+    at("the list of outputs", [&] {
+      for (const flatbuffers::String* name : tables_of(block_.outputs())) {
+        outputs.push_back(value_of(name));
+      }
+    });
     return std::move(assembler_).finish(std::string(view_of(block_.name())), std::move(outputs));
   }
 
@@ -159,14 +190,14 @@ class Reader {
   }
 
   void declare(std::string_view name, Entry entry) {
-    // Names that overlap in the file could otherwise fill the memory.
-    name_bytes_ += name.size();
-    require(name_bytes_ <= file_.size(), "the names of the tensors are longer than the file");
+    tally_.add_structure(std::ssize(name));
+    tally_.add_data(entry.data.empty() ? 0 : entry.declaration.type.bytes());
     entry.declaration.name = name;
     require(entries_.try_emplace(name, std::move(entry)).second, "two tensors are called '{}'", abbreviated(name));
   }
 
   Entry& find(const flatbuffers::String* name) {
+    tally_.add_structure(length_of(name));
     const auto found = entries_.find(view_of(name));
     if (found == entries_.end()) {
       fail("no tensor is called '{}'", abbreviated(view_of(name)));
@@ -200,31 +231,28 @@ class Reader {
     }
     require(std::ssize(entry.data) <= round_up(size, 8), "it has {} bytes, but {} needs {}", entry.data.size(),
             type_text(type), size);
-    assembler_.reserve_constant(type);
     return assembler_.constant(entry.declaration, unpacked(type, entry.bits, entry.data));
   }
 
   // A file may list them in any order.
   void read_operators() {
-    std::vector<const wire::Operator*> operators = all_of(block_.operators());
-    std::erase_if(operators, [tensor = code_of("tosa.const"), shape = code_of("tosa.const_shape")](const auto* one) {
-      return one->code() == tensor || one->code() == shape;
-    });
-    std::size_t operands = 0;
+    std::vector<const wire::Operator*> operators = tables_of(block_.operators());
+    std::erase_if(operators, [](const wire::Operator* one) { return is_constant(one->code()); });
     for (const wire::Operator* one : operators) {
-      operands += flatbuffers::VectorLength(one->inputs());
-      require(operands <= file_.size(), "its operators have more operands than the file has bytes");
-      std::ranges::for_each(all_of(one->outputs()), [&](const flatbuffers::String* name) { claim(name); });
+      at_operator(*one,
+                  [&] { std::ranges::for_each(tables_of(one->outputs()), [&](const auto* name) { claim(name); }); });
     }
     std::vector<int> lacking(operators.size());
     std::set<std::size_t> ready;
     for (std::size_t i = 0; i < operators.size(); ++i) {
-      for (const flatbuffers::String* name : all_of(operators[i]->inputs())) {
-        if (Entry& entry = find(name); entry.is_written && !entry.tensor) {
-          entry.waiting.push_back(i);
-          ++lacking[i];
+      at_operator(*operators[i], [&] {
+        for (const flatbuffers::String* name : tables_of(operators[i]->inputs())) {
+          if (Entry& entry = find(name); entry.is_written && !entry.tensor) {
+            entry.waiting.push_back(i);
+            ++lacking[i];
+          }
         }
-      }
+      });
       if (lacking[i] == 0) {
         ready.insert(i);
       }
@@ -241,22 +269,24 @@ class Reader {
         }
       }
     }
-    require(std::ranges::count(lacking, 0) == std::ssize(lacking), "its operators depend on each other in a circle");
+    for (std::size_t i = 0; i < operators.size(); ++i) {
+      at_operator(*operators[i],
+                  [&] { require(lacking[i] == 0, "it waits for operators that depend on each other in a circle"); });
+    }
   }
 
   Statement statement_of(const wire::Operator& source) {
     Statement statement{name_of_code(source.code())};
-    for (const flatbuffers::String* name : all_of(source.inputs())) {
+    for (const flatbuffers::String* name : tables_of(source.inputs())) {
       statement.inputs.push_back(value_of(name));
     }
-    for (const flatbuffers::String* name : all_of(source.outputs())) {
+    for (const flatbuffers::String* name : tables_of(source.outputs())) {
       statement.results.push_back(find(name).declaration);
     }
     const Operator* prototype = find_operator(statement.name);
     if (prototype != nullptr && !statement.results.empty()) {
       try {
-        at(fmt::format("{} '{}'", statement.name, abbreviated(statement.results.front().name)),
-           [&] { read_attributes(source, *prototype, statement); });
+        at_operator(source, [&] { read_attributes(source, *prototype, statement); });
       } catch (const Unsupported& error) {
         statement.obstacle = error.cause();
       }
@@ -282,20 +312,10 @@ class Reader {
 
   ByteView file_;
   const wire::Block& block_;
+  Tally tally_;
   Assembler assembler_;
   std::map<std::string_view, Entry> entries_;
-  std::size_t name_bytes_ = 0;
 };
-
-template <class Root>
-const Root& verified(ByteView file) {
-  if (!verifier_of(file).VerifyBuffer<Root>(wire::FileIdentifier())) {
-    throw InputError(
-        fmt::format("it starts as a TOSA flatbuffer, but its tables do not fit in its {} bytes", file.size()),
-        "The file is cut short or damaged: copy or convert it again.");
-  }
-  return *flatbuffers::GetRoot<Root>(file.data());
-}
 
 void require_version_1(const wire::Version* version) {
   if (version != nullptr && version->first() == 1) {
@@ -316,10 +336,11 @@ bool has_identifier(ByteView file) { return file.size() >= 8 && wire::FileBuffer
 
 Module read(ByteView file) {
   require(has_identifier(file), "it is not a TOSA flatbuffer");
-  require(std::ssize(file) <= limits::file_bytes, "it passes the limit of {} bytes", limits::file_bytes);
-  require_version_1(verified<wire::Header>(file).version());
-  const wire::Region& region = main_of(all_of(verified<wire::File>(file).regions()));
-  return Reader(file, main_of(all_of(region.blocks()))).read();
+  constexpr std::string_view kind = "a TOSA flatbuffer";
+  require_version_1(verified<wire::Header>(file, kind).version());
+  const Tally tally = tally_of(verified<wire::FileOutline>(file, kind));
+  const wire::Region& region = main_of(tables_of(verified<wire::File>(file, kind).regions()));
+  return Reader(file, main_of(tables_of(region.blocks())), tally).read();
 }
 
 }  // namespace npuscope::tosa

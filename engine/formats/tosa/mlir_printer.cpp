@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <cmath>
 #include <map>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "formats/tosa/catalogue.h"
 #include "formats/tosa/tosa.h"
 
@@ -99,7 +99,7 @@ std::string attribute_text(const Attribute& attribute, DataType element, MlirFor
   if (attribute.choices.empty()) {
     return text + " : i32";
   }
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
+  text = upper_case(text);
   return form == MlirForm::custom
              ? text
              : fmt::format("#tosa.{}<{}>", attribute.name == "mode" ? "resize_mode" : attribute.name, text);

@@ -17,21 +17,6 @@ using mlir::Line;
 using mlir::Mention;
 using mlir::Value;
 
-// Without a byte-order mark. Windows PowerShell saves UTF-16, of which only ASCII matters outside names.
-std::string_view plain_text(std::string_view text, std::string& storage) {
-  if (!text.starts_with("\xFF\xFE")) {
-    return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-  }
-  for (std::size_t i = 2; i + 1 < text.size(); i += 2) {
-    storage += text[i + 1] == 0 && (text[i] & 0x80) == 0 ? text[i] : '?';
-  }
-  return storage;
-}
-
-bool is_constant(const Line& line) {
-  return line.name == "tosa.const" || line.name == "tosa.const_shape" || line.name == "arith.constant";
-}
-
 bool suits(const mlir::Type& stated, const Tensor& tensor) {
   return stated.tensor.element == tensor.element() &&
          (stated.is_unranked || std::ranges::equal(stated.tensor.shape, tensor.shape(),
@@ -53,7 +38,7 @@ class Reader {
       define(argument, assembler_.input(declaration_of(argument)));
     }
     for (const Line& line : function_.lines) {
-      const Tensors results = is_constant(line) ? read_constant(line) : read_operation(line);
+      const Tensors results = line.is_constant() ? read_constant(line) : read_operation(line);
       for (std::size_t i = 0; i < results.size(); ++i) {
         define(line.results[i], results[i]);
       }
@@ -84,7 +69,7 @@ class Reader {
     std::vector<Mention> results;
     for (const Line& line : function_.lines) {
       for (const Mention& result : line.results) {
-        if (!is_constant(line) && !used_.contains(result.label)) {
+        if (!line.is_constant() && !used_.contains(result.label)) {
           results.push_back(result);
         }
       }
@@ -135,9 +120,6 @@ class Reader {
       declaration.type.shape = given.shape;
     }
     try {
-      if (values->kind == Value::Kind::dense || document_.resources.contains(values->text)) {
-        assembler_.reserve_constant(declaration.type);
-      }
       Array array = mlir::elements_of(*values, document_, scanner_);
       array.type = declaration.type.element;
       return {assembler_.constant(declaration, std::move(array))};
@@ -191,8 +173,6 @@ class Reader {
 }  // namespace
 
 bool looks_like_mlir(std::string_view text) {
-  std::string storage;
-  text = plain_text(text, storage);
   const std::optional<std::size_t> start = mlir::find_start(text);
   if (!start) {
     return false;
@@ -207,8 +187,6 @@ bool looks_like_mlir(std::string_view text) {
 }
 
 Module parse_mlir(std::string_view text) {
-  std::string storage;
-  text = plain_text(text, storage);
   mlir::Scanner scanner(text);
   try {
     scanner.move_to(mlir::find_start(text).value_or(0));

@@ -4,27 +4,25 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/limits.h"
+#include "base/spelling.h"
 #include "base/text.h"
 
 namespace npuscope::tosa::mlir {
 namespace {
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-bool is_in_word(char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '.' || c == '$';
+void check_depth(std::int64_t depth) {
+  require(depth <= limits::bracket_depth, "brackets are nested more than {} deep", limits::bracket_depth);
 }
 
-char hex_byte(std::string_view digits) {
-  std::uint8_t byte = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), byte, 16);
-  if (digits.size() != 2 || error != std::errc() || end != digits.end()) {
-    fail("'{}' is not a pair of hexadecimal digits", printable(digits));
-  }
-  return static_cast<char>(byte);
-}
+bool is_in_word(char c) { return is_digit(c) || is_letter(c) || c == '_' || c == '.' || c == '$'; }
 
 }  // namespace
+
+Scanner::Nesting::Nesting(Scanner& scanner) : depth_(scanner.depth_) {
+  check_depth(depth_ + 1);
+  ++depth_;
+}
 
 std::size_t Scanner::position() {
   while (true) {
@@ -136,11 +134,13 @@ std::string Scanner::string() {
     } else if (const std::size_t named = std::string_view("\"\\nt").find(raw[++i]); named != std::string_view::npos) {
       text += "\"\\\n\t"[named];
     } else {
-      text += hex_byte(raw.substr(i++, 2));
+      text += static_cast<char>(hex_byte(raw.substr(i++, 2)));
     }
   }
   return text;
 }
+
+std::string Scanner::key() { return peek() == '"' ? string() : std::string(word()); }
 
 void Scanner::skip_brackets() {
   constexpr std::string_view openers = "([{<";
@@ -155,7 +155,7 @@ void Scanner::skip_brackets() {
       raw_string();
     } else if (const std::size_t kind = openers.find(next); kind != std::string_view::npos) {
       awaited += closers[kind];
-      require(std::ssize(awaited) <= nesting_limit, "brackets are nested more than {} deep", nesting_limit);
+      check_depth(std::ssize(awaited));
       ++position_;
     } else if (at_end() || closers.find(next) != std::string_view::npos) {
       expect({&awaited.back(), 1});
@@ -164,6 +164,18 @@ void Scanner::skip_brackets() {
       ++position_;
     }
   } while (!awaited.empty());
+}
+
+void Scanner::skip_any(char bracket) {
+  if (peek() == bracket) {
+    skip_brackets();
+  }
+}
+
+void Scanner::skip_location() {
+  if (accept("loc")) {
+    skip_brackets();
+  }
 }
 
 std::int64_t integer_of(std::string_view literal) {
@@ -193,7 +205,7 @@ std::string bytes_of_hex(std::string_view text) {
   std::string bytes;
   bytes.reserve(text.size() / 2);
   for (std::size_t i = 2; i < text.size(); i += 2) {
-    bytes += hex_byte(text.substr(i, 2));
+    bytes += static_cast<char>(hex_byte(text.substr(i, 2)));
   }
   return bytes;
 }

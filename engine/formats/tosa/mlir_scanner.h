@@ -6,11 +6,21 @@
 
 namespace npuscope::tosa::mlir {
 
-inline constexpr int nesting_limit = 64;
-
 // The words and punctuation of MLIR text. Errors are placed by the caller, with place().
 class Scanner {
  public:
+  // Lives while one bracket is read by recursion. Throws past the limit on their depth.
+  class Nesting {
+   public:
+    explicit Nesting(Scanner& scanner);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { --depth_; }
+
+   private:
+    int& depth_;
+  };
+
   explicit Scanner(std::string_view text) : text_(text) {}
 
   // Where the next token starts.
@@ -36,8 +46,13 @@ class Scanner {
   // What stands between quotes, as it is written or with its escapes undone.
   std::string_view raw_string();
   std::string string();
+  // A word, or text in quotes.
+  std::string key();
   // Passes an opening bracket of any kind, and all up to its partner.
   void skip_brackets();
+  // The same, if the next token is `bracket`.
+  void skip_any(char bracket);
+  void skip_location();
 
   // Reads items with commas between them, up to `close`.
   template <class Read>
@@ -57,6 +72,7 @@ class Scanner {
   std::string_view text_;
   std::size_t position_ = 0;
   std::size_t last_seen_ = 0;
+  int depth_ = 0;
 };
 
 // Decimal, or hexadecimal after 0x.

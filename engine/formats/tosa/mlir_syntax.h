@@ -45,6 +45,8 @@ struct Line {
   Value attributes{Value::Kind::dictionary};
   bool has_regions = false;
   std::size_t position = 0;
+
+  [[nodiscard]] bool is_constant() const;
 };
 
 struct Function {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "formats/tosa/catalogue.h"
 
@@ -147,9 +147,7 @@ Attribute::Value attribute_value(const Value& value, const Document& document, S
     return value.text == "true";
   }
   if (value.kind == Kind::word || value.kind == Kind::string) {
-    std::string text = value.text;
-    std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
-    return text;
+    return lower_case(value.text);
   }
   if (value.kind == Kind::number) {
     return number_of(value);

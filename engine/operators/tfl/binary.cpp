@@ -107,6 +107,7 @@ void Binary::fields(Fields& field) {
 }
 
 Shape Binary::infer(const Operation& operation) const {
+  require_input_count(operation, 2);
   const DataType type = operation.input()->element();
   if (type == DataType::i32 || type == DataType::i64) {
     require_same_element(*operation.input(0), *operation.output());

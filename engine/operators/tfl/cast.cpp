@@ -9,16 +9,6 @@
 namespace npuscope::tfl {
 namespace {
 
-float widened(std::uint16_t half) {
-  const int exponent = half >> 10 & 31;
-  const int fraction = half & 1023;
-  float magnitude = std::ldexp(static_cast<float>(exponent == 0 ? 2 * fraction : 1024 + fraction), exponent - 25);
-  if (exponent == 31) {
-    magnitude = fraction == 0 ? INFINITY : NAN;
-  }
-  return half >> 15 == 0 ? magnitude : -magnitude;
-}
-
 // Narrow integers are reached by way of int32. Beyond its range, processors disagree.
 std::vector<std::int64_t> truncated(const std::vector<double>& reals, DataType type) {
   const DataType reach = size_of(type) < 4 && is_signed(type) ? DataType::i32 : type;
@@ -75,13 +65,10 @@ Shape Dequantize::infer(const Operation& operation) const {
 
 Array Dequantize::evaluate(const Call& call) const {
   const Tensor& input = call.input();
-  std::vector<float> reals(input.size());
   if (input.element() == DataType::f16) {
-    for (std::size_t i = 0; i < reals.size(); ++i) {
-      reals[i] = widened(load<std::uint16_t>(&call.value().bytes[2 * i]));
-    }
-    return call.result(reals);
+    return call.result(call.value().as<float>());
   }
+  std::vector<float> reals(input.size());
   const Quantization& quantization = input.type.quantization;
   const std::size_t run =
       quantization.is_per_channel() ? dense_strides(input.shape())[resolve_axis(quantization.axis, input.rank())] : 1;

@@ -16,6 +16,7 @@ std::string_view Requantize::name() const {
 }
 
 Shape Requantize::infer(const Operation& operation) const {
+  require_input_count(operation, 1);
   if (kind == Kind::quantize) {
     require_element(*operation.input(), {DataType::f32, DataType::i8, DataType::u8, DataType::i16, DataType::i32});
     require_element(*operation.output(), {DataType::i8, DataType::u8, DataType::i16, DataType::i32});

@@ -8,6 +8,7 @@
 namespace npuscope::tfl {
 
 Shape Sigmoid::infer(const Operation& operation) const {
+  require_input_count(operation, 1);
   require_activation_type(operation);
   return operation.input()->shape();
 }

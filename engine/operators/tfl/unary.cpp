@@ -82,6 +82,7 @@ void Unary::fields(Fields& field) {
 }
 
 Shape Unary::infer(const Operation& operation) const {
+  require_input_count(operation, 1);
   const Tensor& input = *operation.input();
   if (input.element() == DataType::i32 && kind <= Kind::neg) {
     require_same_element(input, *operation.output());

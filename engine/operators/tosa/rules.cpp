@@ -40,8 +40,7 @@ void require_kept_type(const Operation& operation, TypeRow types) {
 }
 
 void require_operands(const Operation& operation, std::size_t count) {
-  require(operation.inputs.size() == count, "it has {}, but takes {}", count_of(std::ssize(operation.inputs), "input"),
-          count);
+  require_input_count(operation, count);
   for (std::size_t i = 0; i < count; ++i) {
     const Tensor& input = *operation.input(i);
     require<Unsupported>(input.rank() <= highest_rank, "{} has {} axes, and TOSA's limit is {}", input.label(),

@@ -1,9 +1,9 @@
-#include <cctype>
 #include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/plugin_error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "operators/tfl/opaque.h"
 #include "passes/ethosu/constraints.h"
@@ -16,7 +16,7 @@ bool is_ignored(const Operation& operation, const Options& options) {
   const std::string title = operation.op.title();
   return std::ranges::any_of(options.ignore_ops, [&](const std::string& name) {
     return name == fmt::format("#{}", operation.origins.empty() ? operation.id : operation.origins.front()) ||
-           std::ranges::equal("tfl." + name, title, {}, [](unsigned char c) { return std::tolower(c); });
+           "tfl." + lower_case(name) == title;
   });
 }
 

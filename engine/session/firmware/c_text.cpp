@@ -2,23 +2,23 @@
 
 #include <fmt/format.h>
 
+#include "base/spelling.h"
+
 namespace npuscope::firmware {
 namespace {
 
 constexpr std::size_t longest_identifier = 48;
 constexpr std::size_t bytes_per_line = 20;
 
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_alphanumeric(char c) { return is_digit(c) || is_upper(c) || (c >= 'a' && c <= 'z'); }
+bool is_alphanumeric(char c) { return is_digit(c) || is_letter(c); }
 
 }  // namespace
 
 std::string c_identifier(std::string_view name) {
   std::string identifier;
-  for (const char c : name.substr(name.size() - std::min(name.size(), longest_identifier))) {
+  for (const char c : lower_case(name.substr(name.size() - std::min(name.size(), longest_identifier)))) {
     if (is_alphanumeric(c)) {
-      identifier += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+      identifier += c;
     } else if (!identifier.empty() && identifier.back() != '_') {
       identifier += '_';
     }

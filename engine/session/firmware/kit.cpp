@@ -18,8 +18,6 @@
 namespace npuscope::firmware {
 namespace {
 
-using Frames = std::vector<std::vector<ArrayRef>>;
-
 constexpr std::int64_t cache_line_bytes = 32;
 constexpr std::uint64_t frames_with_state = 3;
 

@@ -1,9 +1,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "session/firmware/c_text.h"
 #include "session/firmware/kit.h"
@@ -17,11 +17,6 @@ using Fillings = std::map<std::string_view, std::string>;
 
 // C99 promises only literals of 4,095 bytes.
 constexpr std::size_t longest_name = 1024;
-
-std::string capitals(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::toupper(c); });
-  return text;
-}
 
 struct CType {
   std::string_view name;
@@ -69,7 +64,7 @@ std::string tensor_macros(const std::string& stem, const Tensor& tensor) {
 
 class Sources {
  public:
-  explicit Sources(const Kit& kit) : kit_(kit), graph_(kit.program->module.main()), macro_(capitals(kit.prefix)) {}
+  explicit Sources(const Kit& kit) : kit_(kit), graph_(kit.program->module.main()), macro_(upper_case(kit.prefix)) {}
 
   [[nodiscard]] std::vector<FileToWrite> files() const {
     return {file(".h", patterns::header, header()),

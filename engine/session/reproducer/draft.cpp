@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "base/error.h"
+#include "base/spelling.h"
 #include "base/text.h"
 #include "ethosu/config_file.h"
 #include "formats/model_file.h"
@@ -21,8 +21,8 @@ constexpr std::string_view notes_name = "reproducer.txt";
 constexpr std::size_t most_described = 20;
 
 std::string for_shell(const std::string& word) {
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-.,/").find(static_cast<char>(c)) != std::string_view::npos;
+  const auto is_plain = [](char c) {
+    return is_letter(c) || is_digit(c) || std::string_view("_-.,/").find(c) != std::string_view::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) {
     return word;

@@ -4,11 +4,10 @@
 
 #include "base/progress.h"
 #include "graph/module.h"
+#include "simulate/simulator.h"
 
 // A model with its inputs, and the ways to make it smaller. A result may be no valid model: write it to find out.
 namespace npuscope::reproducer {
-
-using Frames = std::vector<std::vector<ArrayRef>>;
 
 // Its operations keep the ids that they have in the user's file.
 struct Example {

@@ -4,7 +4,7 @@
 #include "base/files.h"
 #include "session/session.h"
 
-// A small model and input that show a difference, for a bug report. docs/compare.md describes them.
+// A small model and input that show a difference, for a bug report. docs/compiled-files.md describes them.
 namespace npuscope::reproducer {
 
 struct Reproducer {

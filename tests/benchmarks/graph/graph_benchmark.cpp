@@ -60,7 +60,7 @@ struct Bench {
 
   void settle() {
     for (int idle = 0; idle < 2;) {
-      const bool is_busy = workspace.background().is_busy() || QThreadPool::globalInstance()->activeThreadCount() > 0;
+      const bool is_busy = !workspace.background().is_quiet();
       idle = is_busy ? 0 : idle + 1;
       on_gui_thread([] { QCoreApplication::processEvents(); });
       QThread::msleep(5);

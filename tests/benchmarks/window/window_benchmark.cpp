@@ -1,4 +1,4 @@
-// How promptly the window answers on one model: window_benchmark MODEL. docs/window.md has the figures.
+// How promptly the window answers on one model: window_benchmark MODEL. docs/benchmarks.md has the figures.
 
 #include <fmt/format.h>
 

@@ -123,6 +123,10 @@ TEST_F(DataSetTest, ReadsLabelsAsPeopleWriteThem) {
            "a 1.npy 2\nb.npy   0\né.npy 1\n"s,
            "name,Label,fold\na 1,2,0\nb,0,0\né,1,0\n"s,
            "a 1.npy,3,2\nb.npy,3,0\né.npy,3,1\n"s,
+           "sep=;\nfile;label;fold\nb;0;1\n;;\né;1;1\na 1;2;1\n;;\n"s,
+           "# test set, 3 files\nfile,label,fold\nb,0,1\né,1,1\na 1,2,1\n"s,
+           "label,file\n2,a 1.npy\n0,b.npy\n1,é.npy\n"s,
+           "2,a 1.npy\n0,b.npy\n1,é.npy\n"s,
            "tabby cat\nant\nbee\n"s,
            "\xff\xfe"
            "b\0,\0"
@@ -141,6 +145,16 @@ TEST_F(DataSetTest, ReadsLabelsAsPeopleWriteThem) {
   }
 }
 
+TEST_F(DataSetTest, DoesNotTakeRowNumbersForSamplesThatHaveNumbersForNames) {
+  put_empty({"0.npy", "1.npy", "2.npy"});
+  for (const std::string_view text : {",file,label\n0,1.npy,0\n1,2.npy,1\n2,0.npy,2", "0,1.npy,0\n1,2.npy,1\n2,0.npy,2",
+                                      ",id,y\n0,1,0\n1,2,1\n2,0,2", "1,0\n2,1\n0,2", "1,0,0\n2,0,1\n0,1,2"}) {
+    EXPECT_THAT(labels(text), ElementsAre(2, 0, 1)) << text;
+  }
+  EXPECT_THAT(label_error("row,id,label\n0,1,0\n1,2,1\n2,0,2"), HasSubstr("but so does column 2"));
+  EXPECT_THAT(label_error(",file,label\n0,1.npy,0\n1,2.npy,1\n2,7.npy,2"), HasSubstr("no line gives a label"));
+}
+
 TEST_F(DataSetTest, NamesTheLineOfABadLabel) {
   put_empty({"a.npy", "b.npy", "c.npy"});
   EXPECT_THAT(label_error("0\n\n3\n1"), HasSubstr("labels.txt: line 3: '3' is not a class from 0 to 2"));
@@ -151,6 +165,12 @@ TEST_F(DataSetTest, NamesTheLineOfABadLabel) {
   EXPECT_THAT(label_error("a,0\nc,0"), HasSubstr("no line gives a label for " + (root / "in/b.npy").string()));
   EXPECT_THAT(label_error("x,0\ny,1\nz,2"), HasSubstr("line 3: there is no sample 'z'"));
   EXPECT_THAT(label_error("cat\ndog\ncat"), HasSubstr("--classes"));
+  EXPECT_THAT(label_error("a;Obst\nb;\xc4pfel\nc;\xd6l"), ::testing::ContainsRegex("line 2: .* not UTF-8"));
+  EXPECT_THAT(label_error("a,0,0,1\nb,1,0,0\nc,0,1,0"), HasSubstr("a column for each class"));
+  for (const double second : {0.0, std::nan("")}) {
+    const Array rows = Array::of(DataType::f32, {3, 3}, std::vector<double>{1, 0, 0, 0, second, 0, 0, 0, 1});
+    EXPECT_THAT(label_error(text_of(npy::write(rows))), HasSubstr("row 1: no one class"));
+  }
 }
 
 TEST_F(DataSetTest, TakesSubfoldersAsClasses) {

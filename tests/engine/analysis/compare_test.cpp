@@ -75,7 +75,11 @@ TEST(Dataflow, DecodesALayersWeightsAndTable) {
   EXPECT_EQ(decoded.biases.as<std::int64_t>(), convolution.constant_input(2));
 
   std::vector<std::int64_t> table = table_of(flow, flow.layers.front());
-  const auto largest_error = [&] { return table_error(source.operations[2], table).value_or(TableError()).largest; };
+  const auto largest_error = [&] {
+    TableCurve curve = curve_of(table, DataType::i8);
+    curve.meaning = meaning_as(*source.operations[2], DataType::i8).value_or(curve.meaning);
+    return table_error(curve).value_or(TableError()).largest;
+  };
   EXPECT_NEAR(largest_error(), 0.5, 0.1);
   table[100] += 9;
   EXPECT_NEAR(largest_error(), 9, 0.6);

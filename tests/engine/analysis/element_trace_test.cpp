@@ -42,7 +42,7 @@ std::multiset<std::string> follow_all(const Graph& graph, const StepValues& valu
 std::multiset<std::string> follow_first_and_last_step(const std::string& text) {
   Session session = session_of(text);
   const Step last = session.run_through("emit").step;
-  const InputFrames frames{random_inputs(last.module.main(), 3)};
+  const Frames frames{random_inputs(last.module.main(), 3)};
   const Step& first = session.stages().front().step;
   std::multiset<std::string> followed = follow_all(first.module.main(), values_at(first, frames));
   followed.merge(follow_all(last.module.main(), values_at(last, frames)));

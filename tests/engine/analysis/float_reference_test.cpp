@@ -26,9 +26,9 @@ TEST(FloatReference, DequantisesWeightsByChannelAndTheBiasByTheirProduct) {
   const auto frame = frame_of(module, {3, 5});
   EXPECT_THAT(FloatReference(module).run(frame).outputs[0]->as<float>(), ElementsAre(FloatEq(2.25), FloatEq(-1.625)));
   const FloatError error = errors_against_float(module, {frame, frame}).at(module.main().outputs[0]->id);
-  EXPECT_DOUBLE_EQ(error.largest_steps, 0.375);
-  EXPECT_DOUBLE_EQ(error.rms_steps, std::sqrt((0.25 * 0.25 + 0.375 * 0.375) / 2));
-  EXPECT_EQ(error.count, 4);
+  EXPECT_DOUBLE_EQ(error.steps.largest, 0.375);
+  EXPECT_DOUBLE_EQ(error.steps.rms(), std::sqrt((0.25 * 0.25 + 0.375 * 0.375) / 2));
+  EXPECT_EQ(error.real.count, 4);
 }
 
 TEST(FloatReference, RoundsNothingBetweenOperators) {
@@ -38,8 +38,8 @@ TEST(FloatReference, RoundsNothingBetweenOperators) {
     %y = tfl.quantize %coarse : i8[1] scale 0.5
     output %y)");
   const FloatError error = errors_against_float(module, {frame_of(module, {5})}).at(module.main().outputs[0]->id);
-  EXPECT_EQ(error.largest, 5);
-  EXPECT_EQ(error.largest_steps, 10);
+  EXPECT_EQ(error.real.largest, 5);
+  EXPECT_EQ(error.steps.largest, 10);
 }
 
 TEST(FloatReference, SaysWhatItKeptInIntegers) {

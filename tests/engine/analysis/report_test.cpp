@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/address_history.h"
 #include "analysis/charts.h"
+#include "analysis/parse_size.h"
 #include "analysis/report_html.h"
 #include "session/reporting.h"
 #include "support/graphs.h"

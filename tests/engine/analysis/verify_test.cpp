@@ -107,6 +107,19 @@ TEST(Verify, SweepsALargerInputThatHasFewerAxes) {
   EXPECT_EQ(std::ranges::find(result.passes, "lower-arithmetic", &PassVerdict::pass)->exhaustive, 1);
 }
 
+TEST(Verify, DoesNotCallASweepThatWasCutShortExhaustive) {
+  Session session = testing::session_of(
+      testing::model_of("i8[64] scale 1", "%b = input : i8[64] scale 1\n%y = tfl.add %x, %b"), ethosu_pipeline());
+  session.run_all();
+  const auto exhaustive_within = [&](std::int64_t rounds) {
+    const Verification result =
+        verify(session.stages(), seeded_frames(session.stages().front().step.module.main()), {}, rounds);
+    return std::ranges::find(result.passes, "lower-arithmetic", &PassVerdict::pass)->exhaustive;
+  };
+  EXPECT_EQ(exhaustive_within(65536 / 64), 1);
+  EXPECT_EQ(exhaustive_within((65536 / 64) - 1), 0);
+}
+
 TEST(Verify, HoldsAnInexactRewriteToItsBound) {
   const auto off_by = [](int steps) {
     return verified(small_classifier(),
@@ -182,6 +195,15 @@ TEST(Verify, RunsAStepAgainThatChangesOnlyAState) {
               ::testing::ContainsRegex("pass forget: .*departs from the one before it"));
 }
 
+TEST(Verify, AModelThatLeansOnItsOwnMemoryPlanIsRefused) {
+  const std::string text = R"(
+    %x = input : i8[16] scale 1 at 0
+    %alias = unwritten : i8[16] scale 1 at 0
+    %y = tfl.add %alias, %alias : i8[16] scale 1 at 16
+    output %y)";
+  EXPECT_THAT(testing::error_of([&] { verified(text, ethosu_pipeline()); }), HasSubstr("nothing writes 'alias'"));
+}
+
 TEST(Verify, SaysWhereAnOperatorHadNoResult) {
   const std::string text = testing::model_of(
       "i8[2] scale 1", "%i = constant : i32[1] = [1]\n%n = tfl.cast %x : i32[2]\n%y = tfl.gather %i, %n");
@@ -199,6 +221,13 @@ TEST(Verify, BlamesNoRewriteForARuleThatTheInputBreaks) {
   const Verification broken = verified(text, pipeline, {0, 9});
   EXPECT_FALSE(broken.breach);
   EXPECT_THAT(broken.not_checked, ::testing::ElementsAre(HasSubstr("tosa.logical_left_shift")));
+}
+
+TEST(Verify, AsksForOtherInputsIfTheseWouldStopTheNpu) {
+  const std::string text = testing::model_of("i8[2] scale 1", "%y = tosa.logical_left_shift %x, %x");
+  EXPECT_FALSE(verified(text, ethosu_pipeline(), {0, 3}).breach);
+  EXPECT_THAT(testing::error_of([&] { verified(text, ethosu_pipeline(), {0, -9}); }),
+              ::testing::ContainsRegex("tosa.logical_left_shift.* has no result for these inputs"));
 }
 
 TEST(Verify, SaysWhatItCouldNotCheckAndChecksTheRest) {

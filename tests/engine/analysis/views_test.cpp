@@ -1,9 +1,9 @@
 // The data that the window's views draw, and that the command line prints.
 #include <gmock/gmock.h>
 
+#include "analysis/model_tables.h"
 #include "analysis/softmax_stages.h"
 #include "analysis/summary.h"
-#include "analysis/table_error.h"
 #include "analysis/timeline.h"
 #include "support/graphs.h"
 #include "support/models.h"
@@ -20,11 +20,11 @@ Session compiled_classifier(const Options& options = {}) {
 }
 
 TEST(TableError, ASigmoidStaysWithinHalfAStep) {
-  const std::vector<TableError> tables = table_errors(compiled_classifier().stages().back().step.module.main());
+  const std::vector<ModelTable> tables = model_tables(compiled_classifier().stages());
   ASSERT_EQ(tables.size(), 2);
-  const TableError& sigmoid = tables.front();
+  const TableError sigmoid = tables.back().error.value_or(TableError());
   EXPECT_EQ(sigmoid.function, "sigmoid");
-  EXPECT_EQ(tables.back().function, "exp");
+  EXPECT_EQ(tables.front().curve.meaning.function, "exp");
   ASSERT_EQ(sigmoid.input.size(), 256);
   // The input's zero point is 4, and its step 0.1.
   EXPECT_NEAR(sigmoid.input[128 + 14], 1, 1e-6);
@@ -36,7 +36,7 @@ TEST(TableError, ASigmoidStaysWithinHalfAStep) {
 TEST(TableError, TheBuiltInTanhIsMeasuredOnEveryInput) {
   const Session session = testing::expect_exact_on_npu(
       testing::model_of("i16[64,64] scale 0.000244140625", "%y = tfl.tanh %x : i16[64,64] scale 0.000030517578125"));
-  const TableError table = table_errors(session.stages().back().step.module.main()).at(0);
+  const TableError table = model_tables(session.stages()).at(0).error.value_or(TableError());
   EXPECT_EQ(table.error.size(), 65536);
   EXPECT_THAT(table.largest, ::testing::AllOf(::testing::Gt(1), ::testing::Lt(1.6)));
 }

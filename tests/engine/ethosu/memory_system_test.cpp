@@ -73,7 +73,7 @@ TEST_F(MemorySystems, ASectionReplacesTheBuiltInOneAndAMisspeltKeyIsReported) {
   const MemorySystem memory = load(
       "[System_Config.Ethos_U55_High_End_Embedded]\naxi1_port=OffChipFlash\nOffChipFlash_clok_scale=0.1\n", "", "");
   EXPECT_EQ(memory.constants.clock_scale, 1);
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("offchipflash_clok_scale")));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("no core_clock"), HasSubstr("offchipflash_clok_scale")));
 }
 
 TEST_F(MemorySystems, FaultsAreNamed) {
@@ -82,6 +82,9 @@ TEST_F(MemorySystems, FaultsAreNamed) {
   EXPECT_THAT([&] { load("[System_Config.A]\ncore_clock=fast\n", "A", ""); }, fails_with("core_clock is 'fast'"));
   EXPECT_THAT([&] { load("[Memory_Mode.A]\ninherit=B\n[B]\ninherit=Memory_Mode.A\n", "", "A"); },
               fails_with("from itself"));
+  EXPECT_THAT([&] { load("[A]\nkey=1\nkey=1\n[B]\nkey=2\n[A]\nKEY=3", "", ""); },
+              fails_with("line 7: 'key' has another value on line 2"));
+  EXPECT_THAT([&] { load("[DEFAULT]\ncore_clock=5e8", "", ""); }, fails_with("line 2: [DEFAULT] is not supported"));
 }
 
 }  // namespace

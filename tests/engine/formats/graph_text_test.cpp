@@ -35,6 +35,13 @@ TEST(GraphText, AnyNameSurvives) {
   EXPECT_EQ(text::parse(text::print(module)).main().inputs[0]->name, named.name);
 }
 
+TEST(GraphText, KeepsAnUnknownTypeAndARepeatedInput) {
+  const Module module = text::parse(text::print(text::parse("%x = input : type77[1]\ninput %x\noutput %x")));
+  ASSERT_EQ(module.main().inputs.size(), 2);
+  EXPECT_EQ(module.main().inputs[0], module.main().inputs[1]);
+  EXPECT_EQ(static_cast<int>(module.main().inputs[0]->element()), 77);
+}
+
 TEST(GraphText, ReadsAsEditorsSaveIt) {
   const Module module =
       read_model(bytes_of("\xEF\xBB\xBF# a comment\r\n\r\n%x = input : i8[ 2 ] # too\r\n\toutput %x"));
@@ -50,6 +57,10 @@ TEST(GraphText, ErrorsGiveTheLineAndTheColumn) {
   EXPECT_THAT(error_in("%y = npu.abs %x {rounding = up}"), HasSubstr("rounding is one of: twice, truncate, natural"));
   EXPECT_THAT(error_in("%y = npu.abs %x : i8[1,2,2,5]"), HasSubstr("its inputs give [1,2,2,4]"));
   EXPECT_THAT(error_in("%c = constant : i8[1] = [200]"), HasSubstr("does not fit i8"));
+  EXPECT_THAT(error_in("%c = constant : bool[1] = [256]"), HasSubstr("does not fit bool"));
+  EXPECT_THAT(error_in("%y = tfl.tanh %x, %x"), HasSubstr("it has 2 inputs, but takes 1"));
+  EXPECT_THAT(error_in("%v = unwritten : i8[16] scale 1 zero 3 variable\nstate %v, %x"), HasSubstr("differ in type"));
+  EXPECT_THAT(error_in("%y = npu.abs %x : i8[1,2,2,4] variable\nstate %y, %y"), HasSubstr("not an unwritten variable"));
   EXPECT_THAT(error_in("%c = constant : i8[2] = @7"), HasSubstr("@7 is not defined"));
   EXPECT_THAT(error_in("%x = input : i8[1]"), HasSubstr("%x is defined twice"));
   EXPECT_THAT(error_in("%y = input : i8[65536,65536]"), HasSubstr("past the limit"));

@@ -224,7 +224,7 @@ TEST(Plugins, AnInvalidGraphIsAnErrorEvenInPlacementsTrials) {
   for (const auto& [fault, cause] :
        std::map<std::string, std::string>{{"cycle", "is what is being replaced"},
                                           {"unknown", "draft: 'tfl.rely' is not an operator"},
-                                          {"operand", "add_operation: tfl.add: input 1 is missing"},
+                                          {"operand", "add_operation: tfl.add: it has 1 input, but takes 2"},
                                           {"opaque", "may have side effects"},
                                           {"shape", "add_operation: view.reshape"},
                                           {"forward", "is an output of the graph"},

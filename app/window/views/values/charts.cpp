@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/charts.h"
 #include "window/widgets/colours.h"
 
 namespace npuscope::window::values {
@@ -31,17 +32,6 @@ void put_upright(QPainter& painter, QPointF at, const QString& text) {
 }
 
 QString number(double value) { return QString::number(value, 'g', 5); }
-
-// The least of 1, 2 and 5 times a power of ten that is at least `least`.
-double round_step(double least) {
-  const double power = std::pow(10, std::floor(std::log10(least)));
-  for (const double factor : {1, 2, 5}) {
-    if (factor * power >= least) {
-      return factor * power;
-    }
-  }
-  return 10 * power;
-}
 
 }  // namespace
 
@@ -249,12 +239,10 @@ void HistogramChart::paintEvent(QPaintEvent* /*event*/) {
           colours::sky);
     }
   }
-  const double step = std::max(round_step(span * 12 * letter / area.width()), histogram_.width == 1 ? 1.0 : 0.0);
-  for (int tick = 0; tick <= static_cast<int>(span / step); ++tick) {
-    if (const double value = (std::ceil(histogram_.start / step) + tick) * step; x_of(value) <= area.right()) {
-      painter.drawLine(QPointF(x_of(value), area.bottom()), QPointF(x_of(value), area.bottom() + 3));
-      put(painter, {x_of(value), area.bottom() + 3}, Qt::AlignHCenter | Qt::AlignTop, number(value));
-    }
+  for (const double value : axis_ticks(histogram_.start, histogram_.start + span, area.width() / (12 * letter),
+                                       histogram_.width == 1 ? 1 : 0)) {
+    painter.drawLine(QPointF(x_of(value), area.bottom()), QPointF(x_of(value), area.bottom() + 3));
+    put(painter, {x_of(value), area.bottom() + 3}, Qt::AlignHCenter | Qt::AlignTop, number(value));
   }
   painter.drawRect(area);
   put(painter, {area.center().x(), static_cast<double>(height())}, Qt::AlignHCenter | Qt::AlignBottom, axis_title_);

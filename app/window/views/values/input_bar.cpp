@@ -37,12 +37,7 @@ InputBar::InputBar(Workspace& workspace) : workspace_(workspace) {
   row->addWidget(reset_);
   row->addStretch();
 
-  connect(load, &QPushButton::clicked, this, [this] {
-    ask_to_open(*this, workspace_, QObject::tr("Load Inputs: One File for Each, in the Model's Order"),
-                {QObject::tr("Arrays and pictures (*.npy *.bin *.png *.jpg *.jpeg *.bmp *.gif *.pgm *.ppm)"),
-                 QObject::tr("All files (*)")},
-                true, [this](const QStringList& paths) { workspace_.load_inputs(paths); });
-  });
+  connect(load, &QPushButton::clicked, this, [this] { ask_for_inputs(*this, workspace_); });
   connect(seed_, &QSpinBox::valueChanged, this, [this](int seed) { workspace_.use_inputs(Inputs::seeded(seed)); });
   connect(frame_, &QSpinBox::valueChanged, this, [this](int frame) {
     Inputs inputs = workspace_.inputs();

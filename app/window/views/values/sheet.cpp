@@ -5,17 +5,13 @@
 
 #include "analysis/real_values.h"
 #include "base/error.h"
+#include "numerics/without_ones.h"
 #include "window/widgets/plain_text.h"
 
 namespace npuscope::window::values {
 namespace {
 
 constexpr int histogram_bins = 64;
-
-Shape without_ones(Shape shape) {
-  std::erase(shape, 1);
-  return shape;
-}
 
 // For a tensor of a compiled file.
 TensorRef labelled_as(const Compilation& file, const TensorRef& tensor, const Graph& source) {
@@ -41,8 +37,7 @@ TensorRef in_source(const Compilation& compilation, const SheetRequest& request)
     return same_elements(*request.current->graph, tensor, compilation.graph(0));
   }
   const TensorRef found =
-      compilation.source ? labelled_as(compilation, tensor, compilation.source->stages().front().step.module.main())
-                         : nullptr;
+      compilation.source ? labelled_as(compilation, tensor, compilation.source_module().main()) : nullptr;
   return found && found->element() == tensor->element() && without_ones(found->shape()) == without_ones(tensor->shape())
              ? found
              : nullptr;
@@ -65,13 +60,12 @@ Tracer tracer_for(const Compilation& compilation, const Run& run, const TensorRe
 
 }  // namespace
 
-RunRef run_at(const CompilationRef& compilation, const std::optional<Position>& position, const InputFrames& frames,
+RunRef run_at(const CompilationRef& compilation, const std::optional<Position>& position, const Frames& frames,
               const Progress& progress) {
   const auto run = std::make_shared<Run>();
   try {
     if (!position) {
-      const Session& source = compilation->source ? *compilation->source : compilation->session;
-      run->values = float_values(source.stages().front().step.module, frames, progress);
+      run->values = float_values(compilation->source_module(), frames, progress);
       return run;
     }
     const Scene scene = scene_at(compilation, *position);

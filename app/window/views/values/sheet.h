@@ -21,7 +21,7 @@ struct Run {
 using RunRef = std::shared_ptr<const Run>;
 
 // Without a position, it is the source that runs, in float.
-RunRef run_at(const CompilationRef& compilation, const std::optional<Position>& position, const InputFrames& frames,
+RunRef run_at(const CompilationRef& compilation, const std::optional<Position>& position, const Frames& frames,
               const Progress& progress);
 
 enum class Quantity : std::uint8_t { stored, real, from_previous, in_float, from_float };
