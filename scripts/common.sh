@@ -7,6 +7,9 @@ build=$root/build
 venv=$build/venv
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
 
+# Left to itself, UBSan reports and carries on.
+export UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+
 say() { echo "== $*" >&2; }
 
 die() {

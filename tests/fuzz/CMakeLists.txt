@@ -1,0 +1,38 @@
+find_package(FlatBuffers REQUIRED)
+find_package(ZLIB REQUIRED)
+
+add_library(fuzz_targets STATIC exercise.cpp mutations.cpp samples.cpp seeds.cpp targets.cpp)
+target_include_directories(fuzz_targets PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_include_directories(fuzz_targets SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/engine/generated)
+target_link_libraries(fuzz_targets PUBLIC npuscope::engine PRIVATE flatbuffers::flatbuffers ZLIB::ZLIB)
+add_dependencies(fuzz_targets npuscope_schemas)
+if(NPUSCOPE_WINDOW)
+  # Only the parser, so that the fuzzer does not wait for the whole window to be built.
+  find_package(Qt6 REQUIRED COMPONENTS Core)
+  target_sources(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/app/window/state/saved_workspace.cpp)
+  target_include_directories(fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/app)
+  target_compile_definitions(fuzz_targets PRIVATE NPUSCOPE_FUZZ_WORKSPACE)
+  target_link_libraries(fuzz_targets PRIVATE Qt6::Core)
+endif()
+
+add_executable(write_seeds write_seeds.cpp)
+target_link_libraries(write_seeds PRIVATE fuzz_targets)
+
+add_executable(replay_tests replay_test.cpp)
+target_link_libraries(replay_tests PRIVATE fuzz_targets GTest::gtest_main)
+target_compile_definitions(replay_tests PRIVATE NPUSCOPE_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/findings")
+gtest_discover_tests(replay_tests DISCOVERY_MODE PRE_TEST)
+set_target_properties(write_seeds replay_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+if(NPUSCOPE_FUZZ)
+  add_executable(fuzzer fuzzer.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets -fsanitize=fuzzer)
+  set_target_properties(fuzzer PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+else()
+  # Compiled all the same, so that it cannot rot.
+  add_library(fuzzer OBJECT fuzzer.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  foreach(target IN ITEMS fuzz_targets write_seeds replay_tests fuzzer)
+    target_compile_options(${target} PRIVATE -O0)
+  endforeach()
+endif()
