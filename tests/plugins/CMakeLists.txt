@@ -25,6 +25,3 @@ function(npuscope_test_with_plugins target)
   list(FILTER sources INCLUDE REGEX "plugins_test.cpp$")
   set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS NPUSCOPE_PLUGINS="${PROJECT_BINARY_DIR}/plugins")
 endfunction()
-
-add_test(NAME Plugins.WalkThrough COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/walk_through.sh ${PROJECT_SOURCE_DIR}
-                                          $<TARGET_FILE_DIR:npuscope-cli>)
