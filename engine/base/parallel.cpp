@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <atomic>
 #include <optional>
-#include <tuple>
 
 namespace npuscope {
 namespace {
@@ -38,16 +37,7 @@ std::int64_t threads_for(std::int64_t cycles) {
 
 void for_each_part(std::int64_t count, std::int64_t threads, const std::function<void(std::int64_t)>& work) {
   if (threads > 1 && count > 1) {
-    // oneTBB orders the parts after this point and before the return, but only these show it to ThreadSanitizer.
-    std::atomic<bool> started;
-    std::atomic<std::int64_t> finished;
-    started.store(true, std::memory_order_release);
-    tbb::parallel_for(std::int64_t{0}, count, [&](std::int64_t part) {
-      std::ignore = started.load(std::memory_order_acquire);
-      work(part);
-      finished.fetch_add(1, std::memory_order_release);
-    });
-    std::ignore = finished.load(std::memory_order_acquire);
+    tbb::parallel_for(std::int64_t{0}, count, work);
     return;
   }
   for (std::int64_t part = 0; part < count; ++part) {

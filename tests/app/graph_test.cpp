@@ -11,7 +11,7 @@ namespace {
 
 // Each operation also reads one from far before it, which is what makes Graphviz slow.
 QByteArray long_graph_text(int operations) {
-  QString text = "%0 = input : i8[1,2,2,4] scale 0.1\n";
+  QString text = "%0 = input : i8[1,16,16,16] scale 0.1\n";
   for (int i = 1; i <= operations; ++i) {
     text += QString("%") + QString("%1 = tfl.add ").arg(i) + "%" + QString::number(i - 1) + ", %" +
             QString::number(i % 20 == 0 ? i / 3 : std::max(0, i - 3)) + "\n";

@@ -1,0 +1,5 @@
+target_include_directories(npuscope_base BEFORE PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+
+add_library(npuscope_beside_qt OBJECT beside_qt.cpp)
+target_link_libraries(npuscope PRIVATE npuscope_beside_qt)
+target_link_libraries(window_tests PRIVATE npuscope_beside_qt)
