@@ -68,8 +68,12 @@ void overlap_kernels(const ethosu::Accelerator& accelerator, std::vector<ethosu:
 
 class Emitter {
  public:
-  Emitter(const Step& step, const Options& options)
-      : options_(options), plan_(*step.plan), module_(step.module), constants_(plan_) {}
+  Emitter(const Step& step, const PassContext& context)
+      : options_(context.options),
+        memory_(context.memory),
+        plan_(*step.plan),
+        module_(step.module),
+        constants_(plan_) {}
 
   // The constants may be large, so each copy is given up as soon as the next is made.
   Program emit() && {
@@ -123,7 +127,12 @@ class Emitter {
     }
   }
 
-  [[nodiscard]] std::int64_t fast_scratch_bytes() const { return std::max<std::int64_t>(plan_.fast_bytes, 16); }
+  // One that is unused is given 16 bytes, unless the dedicated SRAM is smaller still.
+  [[nodiscard]] std::int64_t fast_scratch_bytes() const {
+    constexpr std::int64_t usual = 16;
+    const std::int64_t room = memory_.dedicated_sram() ? memory_.arena_cache_size.value_or(usual) : usual;
+    return std::max(plan_.fast_bytes, std::min(room, usual));
+  }
 
   void open_io_regions(const Segment& segment) {
     io_places_.clear();
@@ -240,6 +249,7 @@ class Emitter {
   }
 
   const Options& options_;
+  const ethosu::MemorySystem& memory_;
   const Plan& plan_;
   Module module_;
   Constants constants_;
@@ -250,7 +260,7 @@ class Emitter {
 };
 
 Step run(const Step& step, const PassContext& context, Record& record) {
-  auto program = std::make_shared<const Program>(Emitter(step, context.options).emit());
+  auto program = std::make_shared<const Program>(Emitter(step, context).emit());
   std::int64_t commands = 0;
   for (const std::vector<std::size_t>& stream : program->job_tasks) {
     commands += std::ssize(stream);

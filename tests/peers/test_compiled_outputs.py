@@ -77,6 +77,14 @@ def test_a_tight_schedule_gives_the_expected_outputs(case, schedule, compiled):
     assert_sound(compiled(case.model, *SCHEDULES[schedule]).path, case)
 
 
+@pytest.mark.parametrize("size", [0, 4, 16])
+@pytest.mark.parametrize("case", select("kws_int8", "trained_lstm_int8", "computed_reshape_int8"))
+def test_a_dedicated_sram_too_small_to_use_is_left_alone(case, size, compiled):
+    ours = compiled(case.model, "ethos-u65-256", "--memory-mode", "Dedicated_Sram", "--arena-cache-size", str(size))
+    assert ours.report["sram_bytes"] == size
+    assert_sound(ours.path, case)
+
+
 @pytest.mark.parametrize("case", SCHEDULED)
 def test_a_budget_just_above_the_least_is_met_with_the_expected_outputs(case, compiled):
     budget = compiled(case.model, *SCHEDULES["size"]).report["sram_bytes"] * 6 // 5
