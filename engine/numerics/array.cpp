@@ -1,6 +1,7 @@
 #include "numerics/array.h"
 
 #include <cmath>
+#include <limits>
 
 #include "base/error.h"
 
@@ -55,6 +56,12 @@ Array Array::of(DataType type, Shape shape, const std::vector<T>& values) {
   with_storage_type(type, [&]<class Stored>(Stored) {
     std::uint8_t* next = array.bytes.data();
     for (const T value : values) {
+      if constexpr (std::is_floating_point_v<T> && std::is_integral_v<Stored>) {
+        // An integer wraps, but a real that is out of range has no defined result.
+        require(value >= static_cast<T>(std::numeric_limits<Stored>::min()) &&
+                    value < std::ldexp(T{1}, std::numeric_limits<Stored>::digits),
+                "{} does not fit {}", value, name_of(type));
+      }
       store(next, static_cast<Stored>(value));
       next += sizeof(Stored);
     }

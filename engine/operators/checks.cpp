@@ -1,6 +1,7 @@
 #include "operators/checks.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 
@@ -38,6 +39,14 @@ void require_activation_type(const Operation& operation, std::size_t input) {
       require<Unsupported>(quantized->scale() > 0 && !quantized->type.quantization.is_per_channel(),
                            "it is not known here for activations with a scale for each channel");
     }
+  }
+}
+
+void require_fits(std::string_view what, double value, DataType type) {
+  if (is_integer(type)) {
+    require(value == std::floor(value) && value >= static_cast<double>(lowest_of(type)) &&
+                value < static_cast<double>(highest_of(type)) + 1,
+            "{} {} does not fit {}", what, value, name_of(type));
   }
 }
 

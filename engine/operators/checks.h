@@ -16,6 +16,9 @@ void require_element(const Tensor& tensor, std::initializer_list<DataType> known
 // float32, int8, uint8 or int16, and the same as the first output.
 void require_activation_type(const Operation& operation, std::size_t input = 0);
 
+// For an attribute that holds an element as a real. `what` is its name in the message.
+void require_fits(std::string_view what, double value, DataType type);
+
 // Both throw Unsupported: the first unless each element is a whole, fixed number of bytes, and so can be moved.
 void require_sized(DataType type);
 void require_numeric(DataType type);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "operators/checks.h"
 #include "operators/tosa/rules.h"
 
 namespace npuscope::tosa {
@@ -108,12 +109,8 @@ Shape Clamp::infer(const Operation& operation) const {
   require_operands(operation, 1);
   require_kept_type(operation, {i8, i16, f32});
   require(min_val <= max_val, "min_val ({}) must not be above max_val ({})", min_val, max_val);
-  if (const DataType type = operation.input()->element(); type != f32) {
-    const auto highest = static_cast<double>(highest_of(type));
-    for (const double bound : {min_val, max_val}) {
-      require(bound == std::floor(bound) && bound >= -highest - 1 && bound <= highest, "the bound {} does not fit {}",
-              bound, name_of(type));
-    }
+  for (const double bound : {min_val, max_val}) {
+    require_fits("the bound", bound, operation.input()->element());
   }
   return operation.input()->shape();
 }

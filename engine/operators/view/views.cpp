@@ -106,6 +106,7 @@ Shape Pad::infer(const Operation& operation) const {
   Shape shape = moved_shape(operation);
   require_one_per_axis(before, shape, "paddings");
   require_one_per_axis(after, shape, "paddings");
+  require_fits("the padding's value", value, operation.input()->element());
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     require(before[axis] >= 0 && after[axis] >= 0, "the padding of axis {} is negative", axis);
     shape[axis] += before[axis] + after[axis];

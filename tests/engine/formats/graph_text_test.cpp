@@ -58,6 +58,8 @@ TEST(GraphText, ErrorsGiveTheLineAndTheColumn) {
   EXPECT_THAT(error_in("%y = npu.abs %x : i8[1,2,2,5]"), HasSubstr("its inputs give [1,2,2,4]"));
   EXPECT_THAT(error_in("%c = constant : i8[1] = [200]"), HasSubstr("does not fit i8"));
   EXPECT_THAT(error_in("%c = constant : bool[1] = [256]"), HasSubstr("does not fit bool"));
+  EXPECT_THAT(error_in("%y = view.pad %x {before = [0,0,0,1], after = [0,0,0,0], value = 128}"),
+              HasSubstr("the padding's value 128 does not fit i8"));
   EXPECT_THAT(error_in("%y = tfl.tanh %x, %x"), HasSubstr("it has 2 inputs, but takes 1"));
   EXPECT_THAT(error_in("%v = unwritten : i8[16] scale 1 zero 3 variable\nstate %v, %x"), HasSubstr("differ in type"));
   EXPECT_THAT(error_in("%y = npu.abs %x : i8[1,2,2,4] variable\nstate %y, %y"), HasSubstr("not an unwritten variable"));
