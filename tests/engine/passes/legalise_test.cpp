@@ -56,6 +56,23 @@ std::string with_size(const std::string& size, const std::string& line) {
   return fmt::format("%size = constant : i32[2] = {}\n{}", size, line);
 }
 
+TEST(TosaFaults, ArithmeticSaturatesPastTheRangeOfARescale) {
+  const auto combining = [](const char* name, const char* input, const char* output) {
+    return fmt::format("%a = input : {0}\n%b = input : {0}\n%y = tfl.{1} %a, %b : {2}\noutput %y", input, name, output);
+  };
+  EXPECT_THAT(
+      tosa_result(combining("mul", "i16[3] scale 1", "i16[3] scale 1"), {{32767, -32768, 7}, {32767, 32767, -6}}),
+      ElementsAre(32767, -32768, -42));
+  EXPECT_THAT(
+      tosa_result(combining("add", "i8[3] scale 5e7", "i8[3] scale 0.06 zero -20"), {{127, -128, 5}, {127, 1, -5}}),
+      ElementsAre(127, -128, -20));
+  EXPECT_THAT(
+      tosa_result(combining("squared_difference", "i16[2] scale 1", "i16[2] scale 1"), {{32767, 4}, {-32767, 10}}),
+      ElementsAre(32767, 36));
+  EXPECT_THAT(names_in(legalised(combining("add", "i8[3] scale 1", "i8[3] scale 0.001"))),
+              ::testing::Not(Contains("minimum")));
+}
+
 TEST(TosaFaults, ASixteenBitTableHas513Entries) {
   const Session session =
       expect_promises_kept(model_of("i16[8192] scale 0.0001", "%y = tfl.exp %x : i16[8192] scale 0.001"));
