@@ -14,6 +14,17 @@ namespace {
 
 constexpr std::int32_t unsigned_offset = 128;
 
+template <class Test>
+bool any_channel(const Reach& reach, const Scaling& scaling, const Test& holds) {
+  const std::vector<Multiplier>& multipliers = scaling.multipliers;
+  for (std::size_t channel = 0; channel < std::max(reach.size(), multipliers.size()); ++channel) {
+    if (holds(reach[channel % reach.size()], multipliers[channel % multipliers.size()])) {
+      return true;
+    }
+  }
+  return false;
+}
+
 class Obstacle : public std::runtime_error {
  public:
   explicit Obstacle(Refusal why) : std::runtime_error(why.reason), refusal(std::move(why)) {}
@@ -32,6 +43,11 @@ TensorType signed_type(TensorType type) {
     }
   }
   return type;
+}
+
+double reach_of(const Tensor& tensor) {
+  return static_cast<double>(
+      std::max(highest_of(tensor.element()) - tensor.zero(), tensor.zero() - lowest_of(tensor.element())));
 }
 
 std::int32_t signed_zero(const Tensor& tensor) { return tensor.zero() - offset_of(tensor.element()); }
@@ -170,11 +186,13 @@ TensorRef TosaBuilder::add_rescale(const TensorRef& input, std::int32_t input_ze
              output);
 }
 
+// Whoever asks for a multiplier of 31 bits has sums that fit in 32.
+TensorRef TosaBuilder::narrowed(const TensorRef& sums) { return rescale16(sums, {{1U << 14, 14}}, {DataType::i32}); }
+
 TensorRef TosaBuilder::rescale(TensorRef input, std::int32_t input_zero, const Scaling& scaling,
                                const TensorType& output, std::int32_t output_zero) {
   if (input->element() == DataType::i48) {
-    // Whoever asks for 31 bits has a sum that fits in 32.
-    input = rescale16(input, {{1U << 14, 14}}, {DataType::i32});
+    input = narrowed(input);
   }
   if (input_zero != 0 && input->element() != DataType::i8) {
     input = binary(Kind::sub, cast(input, DataType::i32), std::exchange(input_zero, 0));
@@ -203,12 +221,43 @@ TensorRef TosaBuilder::widened(const TensorRef& tensor, int bits) {
   return rescale(signed_form(tensor), signed_zero(*tensor), Scaling::power_of_two(bits), {DataType::i32});
 }
 
-TensorRef TosaBuilder::to_output(const TensorRef& sums, const Scaling& scaling) {
+TensorRef TosaBuilder::within_shift(const TensorRef& values, const Reach& reach, const Scaling& scaling) {
+  const auto limit_of = [](Multiplier multiplier) {
+    return std::int64_t{1} << (multiplier.value == 0 ? 31 : std::clamp(multiplier.shift - 1, 1, 31));
+  };
+  if (!any_channel(reach, scaling, [&](double most, Multiplier multiplier) {
+        return std::min<double>(most, INT32_MAX) >= static_cast<double>(limit_of(multiplier));
+      })) {
+    return values;
+  }
+  std::vector<std::int64_t> lows;
+  std::vector<std::int64_t> highs;
+  for (const Multiplier multiplier : scaling.multipliers) {
+    lows.push_back(-limit_of(multiplier));
+    highs.push_back(limit_of(multiplier) - 1);
+  }
+  const auto bound = [&](const std::vector<std::int64_t>& each) {
+    return each.size() == 1 ? constant(each.front()) : list(DataType::i32, each);
+  };
+  const TensorRef raised = binary(Kind::maximum, values, bound(lows));
+  return binary(Kind::minimum, raised, bound(highs));
+}
+
+TensorRef TosaBuilder::to_output(TensorRef sums, const Reach& reach, const Scaling& scaling) {
   const Tensor& output = *visited_.output();
-  const bool is_short = sums->element() == DataType::i48 && scaling.rounding == Rounding::natural &&
-                        std::ranges::max(scaling.multipliers, {}, &Multiplier::value).value < 1U << 15;
-  return is_short ? rescale16(sums, scaling.multipliers, signed_type(output.type), signed_zero(output))
-                  : rescale(sums, 0, scaling, signed_type(output.type), signed_zero(output));
+  if (sums->element() == DataType::i48) {
+    if (scaling.rounding == Rounding::natural &&
+        std::ranges::max(scaling.multipliers, {}, &Multiplier::value).value < 1U << 15) {
+      // TOSA has no minimum for int48.
+      if (any_channel(reach, scaling, [](double most, Multiplier by) { return most * by.real() > INT32_MAX; })) {
+        rewriter_.warn(
+            "its scaled sums can overflow 32 bits, as in TFLite. Check the ranges that it was quantised with");
+      }
+      return rescale16(sums, scaling.multipliers, signed_type(output.type), signed_zero(output));
+    }
+    sums = narrowed(sums);
+  }
+  return rescale(within_shift(sums, reach, scaling), 0, scaling, signed_type(output.type), signed_zero(output));
 }
 
 TensorRef TosaBuilder::activated(const TensorRef& value, tfl::Activation activation) {

@@ -15,6 +15,11 @@ namespace npuscope::passes {
 TensorType signed_type(TensorType type);
 std::int32_t signed_zero(const Tensor& tensor);
 
+// The largest magnitude that some values can have: one for all, or one for each channel.
+using Reach = std::vector<double>;
+// How far a quantised value can lie from its zero point.
+double reach_of(const Tensor& tensor);
+
 // From sums to output steps.
 struct Scaling {
   std::vector<Multiplier> multipliers;  // one, or one for each index of the last axis
@@ -71,7 +76,10 @@ class TosaBuilder {
   // A quantised tensor less its zero point, times 2^bits, as int32.
   TensorRef widened(const TensorRef& tensor, int bits = 0);
   // From int32 or int48 to the signed form of the visited operation's output.
-  TensorRef to_output(const TensorRef& sums, const Scaling& scaling = Scaling::power_of_two(0));
+  TensorRef to_output(TensorRef sums, const Reach& reach, const Scaling& scaling = Scaling::power_of_two(0));
+  // A rescale defines no result for an int32 that is wider than its shift. Any such value saturates an output, so it is
+  // cut to fit. Nothing is added unless the scales are extreme.
+  TensorRef within_shift(const TensorRef& values, const Reach& reach, const Scaling& scaling);
   // `value` is the signed form of the visited operation's output.
   TensorRef activated(const TensorRef& value, tfl::Activation activation);
 
@@ -80,6 +88,7 @@ class TosaBuilder {
 
  private:
   TensorRef add_elementwise(Operator op, Tensors inputs, DataType type, const TensorRef& last = nullptr);
+  TensorRef narrowed(const TensorRef& sums);
   TensorRef add_rescale(const TensorRef& input, std::int32_t input_zero, const Scaling& scaling, bool scale32,
                         const TensorType& output, std::int32_t output_zero);
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -25,23 +24,6 @@ TensorRef on_common_scale(TosaBuilder& build, const TensorRef& input, int headro
   return build.rescale(build.widened(input, headroom), 0, multiplier, {DataType::i32});
 }
 
-// How far a value can lie from its zero point.
-double reach_of(const Tensor& tensor) {
-  return static_cast<double>(
-      std::max(highest_of(tensor.element()) - tensor.zero(), tensor.zero() - lowest_of(tensor.element())));
-}
-
-// A rescale defines no result for a value wider than its shift. Any such value saturates the output, so it is held
-// back.
-TensorRef scaled_to_output(TosaBuilder& build, TensorRef value, double reach, Multiplier multiplier) {
-  if (multiplier.value != 0 && multiplier.shift >= 2 && multiplier.shift < 32) {
-    if (const std::int64_t limit = std::int64_t{1} << (multiplier.shift - 1); reach >= static_cast<double>(limit)) {
-      value = build.binary(Kind::minimum, build.binary(Kind::maximum, value, -limit), limit - 1);
-    }
-  }
-  return build.to_output(value, multiplier);
-}
-
 TensorRef quantized(TosaBuilder& build, const Operation& operation, Source kind) {
   if (kind == Source::maximum || kind == Source::minimum) {
     // TFLite compares the stored values, whatever their scales.
@@ -56,8 +38,8 @@ TensorRef quantized(TosaBuilder& build, const Operation& operation, Source kind)
   const double second_reach = reach_of(*operation.input(1));
   if (kind == Source::mul) {
     const TensorRef first = build.widened(operation.input(0));
-    return scaled_to_output(build, build.product(first, build.widened(operation.input(1))), first_reach * second_reach,
-                            tfl::product_scaling(operation));
+    return build.to_output(build.product(first, build.widened(operation.input(1))), {first_reach * second_reach},
+                           tfl::product_scaling(operation));
   }
   const tfl::SumScaling scaling = tfl::sum_scaling(operation);
   const TensorRef first = on_common_scale(build, operation.input(0), scaling.headroom, scaling.first);
@@ -65,8 +47,8 @@ TensorRef quantized(TosaBuilder& build, const Operation& operation, Source kind)
   // Each operand is rounded, by less than 1.
   const double reach =
       std::ldexp(first_reach * scaling.first.real() + second_reach * scaling.second.real(), scaling.headroom) + 2;
-  return scaled_to_output(build, combined(build, kind, first, second),
-                          kind == Source::squared_difference ? reach * reach : reach, scaling.output);
+  return build.to_output(combined(build, kind, first, second),
+                         {kind == Source::squared_difference ? reach * reach : reach}, scaling.output);
 }
 
 void legalise(TosaBuilder& build, const Operation& operation) {

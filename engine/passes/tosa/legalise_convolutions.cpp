@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "operators/tfl/convolution.h"
 #include "operators/tfl/fully_connected.h"
@@ -40,7 +41,7 @@ class Layer {
     if (multipliers.size() > 1) {
       multipliers.assign(scaling_.multipliers.begin() + first, scaling_.multipliers.begin() + first + count);
     }
-    return build_.activated(build_.to_output(sums, {multipliers, scaling_.rounding}), activation_);
+    return build_.activated(build_.to_output(sums, reach(first, count), {multipliers, scaling_.rounding}), activation_);
   }
 
   void finish(const TensorRef& result) {
@@ -52,6 +53,18 @@ class Layer {
 
  private:
   [[nodiscard]] DataType sum_type() const { return is_wide() ? DataType::i48 : DataType::i32; }
+
+  [[nodiscard]] Reach reach(std::int64_t first, std::int64_t count) const {
+    const std::int64_t taps = operands_.weights->size() / operands_.output->shape().back();
+    Reach each(count, static_cast<double>(taps) * reach_of(*operands_.input) * reach_of(*operands_.weights));
+    if (operands_.bias && operands_.bias->constant) {
+      const std::vector<double> biases = operands_.bias->constant->as<double>();
+      for (std::int64_t channel = 0; channel < count; ++channel) {
+        each[channel] += std::abs(biases.at(first + channel));
+      }
+    }
+    return each;
+  }
 
   TensorRef bias(std::int64_t first, std::int64_t count) {
     const TensorRef& given = operands_.bias;

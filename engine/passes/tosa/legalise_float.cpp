@@ -19,8 +19,9 @@ void legalise_quantize(TosaBuilder& build, const Operation& operation) {
   const TensorRef steps = build.product(operation.input(), real(build, 1 / output.scale()));
   const tosa::Clamp in_range{static_cast<double>(lowest_of(output.element()) - output.zero()),
                              static_cast<double>(highest_of(output.element()) - output.zero())};
-  build.finish(build.to_output(build.cast(build.add(in_range, {steps}, steps->type), DataType::i32)),
-               Promise::within(1, "TOSA multiplies by the scale's reciprocal, and rounds ties to even"));
+  build.finish(
+      build.to_output(build.cast(build.add(in_range, {steps}, steps->type), DataType::i32), {reach_of(output)}),
+      Promise::within(1, "TOSA multiplies by the scale's reciprocal, and rounds ties to even"));
 }
 
 void legalise_dequantize(TosaBuilder& build, const Operation& operation) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "operators/tfl/binary.h"
 #include "operators/tfl/unary.h"
 #include "passes/pass.h"
@@ -8,30 +10,44 @@ namespace {
 
 using Kind = TosaBuilder::Kind;
 
-TensorRef scaled(TosaBuilder& build, const TensorRef& value, Multiplier multiplier) {
-  return build.rescale(value, 0, multiplier, {DataType::i32});
+// One side of zero. The other side's values are 0.
+struct Side {
+  TensorRef values;
+  double reach = 0;
+};
+
+Side scaled(TosaBuilder& build, const TensorRef& values, double reach, Multiplier multiplier) {
+  return {build.rescale(build.within_shift(values, {reach}, multiplier), 0, multiplier, {DataType::i32}),
+          reach * multiplier.real() + 1};
+}
+
+void finish(TosaBuilder& build, Kind joining, const Side& positive, const Side& negative) {
+  build.finish(build.to_output(build.binary(joining, positive.values, negative.values),
+                               {std::max(positive.reach, negative.reach)}));
 }
 
 void legalise_prelu(TosaBuilder& build, const Operation& operation) {
   require_quantized(*operation.input());
   const TensorRef x = build.widened(operation.input());
   const TensorRef slopes = build.widened(operation.input(1));
-  const TensorRef positive = scaled(build, build.binary(Kind::maximum, x, 0), tfl::prelu_positive_scaling(operation));
-  const TensorRef negative =
-      scaled(build, build.product(build.binary(Kind::minimum, x, 0), slopes), tfl::product_scaling(operation));
-  build.finish(build.to_output(build.binary(Kind::add, positive, negative)));
+  const double reach = reach_of(*operation.input());
+  const Side positive = scaled(build, build.binary(Kind::maximum, x, 0), reach, tfl::prelu_positive_scaling(operation));
+  const Side negative = scaled(build, build.product(build.binary(Kind::minimum, x, 0), slopes),
+                               reach * reach_of(*operation.input(1)), tfl::product_scaling(operation));
+  finish(build, Kind::add, positive, negative);
 }
 
 void legalise_lines(TosaBuilder& build, const Operation& operation, const tfl::Unary& unary) {
   const TensorRef x = build.widened(operation.input());
+  const double reach = reach_of(*operation.input());
   if (unary.kind != tfl::Unary::Kind::leaky_relu) {
     const auto kind = unary.kind == tfl::Unary::Kind::abs ? tosa::Unary::Kind::abs : tosa::Unary::Kind::negate;
-    build.finish(build.to_output(build.unary(kind, x), unary.positive_slope(operation)));
+    build.finish(build.to_output(build.unary(kind, x), {reach}, unary.positive_slope(operation)));
     return;
   }
-  const TensorRef positive = scaled(build, build.binary(Kind::maximum, x, 0), unary.positive_slope(operation));
-  const TensorRef negative = scaled(build, build.binary(Kind::minimum, x, 0), unary.negative_slope(operation));
-  build.finish(build.to_output(build.binary(unary.alpha < 0 ? Kind::sub : Kind::add, positive, negative)));
+  const Side positive = scaled(build, build.binary(Kind::maximum, x, 0), reach, unary.positive_slope(operation));
+  const Side negative = scaled(build, build.binary(Kind::minimum, x, 0), reach, unary.negative_slope(operation));
+  finish(build, unary.alpha < 0 ? Kind::sub : Kind::add, positive, negative);
 }
 
 void legalise(TosaBuilder& build, const Operation& operation) {

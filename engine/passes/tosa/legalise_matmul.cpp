@@ -29,13 +29,16 @@ void legalise(TosaBuilder& build, const Operation& operation) {
   }
   require_quantized(*operation.input());
   const bool is_wide = operation.input()->element() == DataType::i16;
+  const TensorRef left = matrices(build, operation, *matmul, 0);
+  const double reach =
+      static_cast<double>(left->shape().back()) * reach_of(*operation.input(0)) * reach_of(*operation.input(1));
   const TensorRef sums = build.add(tosa::MatMul{},
-                                   {matrices(build, operation, *matmul, 0), matrices(build, operation, *matmul, 1),
+                                   {left, matrices(build, operation, *matmul, 1),
                                     zero_operand(build, *operation.input(0)), zero_operand(build, *operation.input(1))},
                                    {is_wide ? DataType::i48 : DataType::i32});
   const Multiplier multiplier = matmul->multiplier(operation);
-  build.finish(
-      build.to_output(sums, is_wide ? Scaling(multiplier.reduced_to_15_bits(), Rounding::natural) : multiplier));
+  build.finish(build.to_output(sums, {reach},
+                               is_wide ? Scaling(multiplier.reduced_to_15_bits(), Rounding::natural) : multiplier));
 }
 
 }  // namespace

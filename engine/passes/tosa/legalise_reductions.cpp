@@ -20,7 +20,9 @@ void legalise_reduce(TosaBuilder& build, const Operation& operation, const tfl::
           build.add(tosa::Reduce{adds ? Kind::sum : extreme, static_cast<std::int32_t>(axis)}, {value}, value->type);
     }
   }
-  build.finish(adds ? build.to_output(value, reduce.sum_multiplier(operation)) : value);
+  const double terms = static_cast<double>(operation.input()->size()) / static_cast<double>(value->size());
+  build.finish(adds ? build.to_output(value, {terms * reach_of(*operation.input())}, reduce.sum_multiplier(operation))
+                    : value);
 }
 
 void legalise_arg_extreme(TosaBuilder& build, const Operation& operation, const tfl::ArgExtreme& extreme) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "operators/tfl/requantize.h"
 #include "passes/pass.h"
 #include "passes/tosa/builder.h"
@@ -14,8 +16,12 @@ void legalise(TosaBuilder& build, const Operation& operation) {
   const Tensor& output = *operation.output();
   TensorRef value = build.signed_form(operation.input());
   if (value->type != signed_type(output.type)) {
-    value = build.rescale(value, signed_zero(input), requantize->multiplier(operation), signed_type(output.type),
-                          signed_zero(output));
+    const Multiplier multiplier = requantize->multiplier(operation);
+    const bool can_pass_the_shift =
+        is_quantized(input.element()) && reach_of(input) >= std::ldexp(1, multiplier.shift - 1);
+    value = can_pass_the_shift
+                ? build.to_output(build.widened(operation.input()), {reach_of(input)}, multiplier)
+                : build.rescale(value, signed_zero(input), multiplier, signed_type(output.type), signed_zero(output));
   }
   build.finish(build.activated(value, requantize->activation()));
 }

@@ -38,7 +38,8 @@ void legalise(TosaBuilder& build, const Operation& operation) {
   const TensorRef x = build.widened(operation.input());
   const TensorRef root = inverse_root(build, build.binary(Kind::maximum, x, 1));
   const TensorRef result =
-      build.to_output(root, inverse_sqrt_multiplier(operation.input()->scale(), operation.output()->scale()));
+      build.to_output(root, {std::ldexp(1, inverse_sqrt_fraction_bits) + 1},
+                      inverse_sqrt_multiplier(operation.input()->scale(), operation.output()->scale()));
   const TensorRef highest = build.rewriter().constant(Array::filled(DataType::i16, {}, highest_of(DataType::i16)));
   build.finish(build.select(build.binary(Kind::greater, x, 0), result, highest));
 }

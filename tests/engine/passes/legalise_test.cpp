@@ -73,6 +73,36 @@ TEST(TosaFaults, ArithmeticSaturatesPastTheRangeOfARescale) {
               ::testing::Not(Contains("minimum")));
 }
 
+TEST(TosaFaults, EveryLayerSaturatesPastTheRangeOfARescale) {
+  const auto result = [](const std::string& lines) {
+    return tosa_result("%x = input : i8[1,1,2,1] scale 1\n" + lines + "\noutput %y", {{127, -128}});
+  };
+  EXPECT_THAT(result("%w = constant : i8[2,1,1,1] scale [1e6,0.5] axis 0 = [100,1]\n"
+                     "%y = tfl.conv_2d %x, %w, none : i8[1,1,2,2] scale 1"),
+              ElementsAre(127, 64, -128, -64));
+  EXPECT_THAT(result("%w = constant : i8[1,1] scale 1e6 = [100]\n%y = tfl.batch_matmul %x, %w : i8[1,1,2,1] scale 1"),
+              ElementsAre(127, -128));
+  EXPECT_THAT(result("%a = constant : i32[1] = [3]\n%y = tfl.sum %x, %a : i8[1,1,2] scale 1e-7"),
+              ElementsAre(127, -128));
+  EXPECT_THAT(result("%y = tfl.quantize %x : i16[1,1,2,1] scale 1e-7"), ElementsAre(32767, -32768));
+  EXPECT_THAT(
+      tosa_result("%x = input : i16[3] scale 1\n%y = tfl.leaky_relu %x {alpha = 0.5} : i16[3] scale 1e-5\noutput %y",
+                  {{32767, 0, -32768}}),
+      ElementsAre(32767, 0, -32768));
+}
+
+TEST(TosaFaults, WideSumsThatCanOverflowAreWarnedOf) {
+  const auto warnings_at = [](const char* scale) {
+    return legalised(fmt::format("%x = input : i16[1,4] scale 1\n%w = constant : i8[1,4] scale {} = [127,127,127,127]\n"
+                                 "%b = constant : i64[1] = [0]\n"
+                                 "%y = tfl.fully_connected %x, %w, %b : i16[1,1] scale 1\noutput %y",
+                                 scale))
+        .warnings();
+  };
+  EXPECT_THAT(warnings_at("200"), ElementsAre(HasSubstr("its scaled sums can overflow 32 bits")));
+  EXPECT_THAT(warnings_at("0.01"), ElementsAre());
+}
+
 TEST(TosaFaults, ASixteenBitTableHas513Entries) {
   const Session session =
       expect_promises_kept(model_of("i16[8192] scale 0.0001", "%y = tfl.exp %x : i16[8192] scale 0.001"));
