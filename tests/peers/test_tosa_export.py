@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 import cli
+import runtimes
 from arrays import Array, assert_same
 from corpus import CASES, Case, select
+from model_builder import ModelBuilder, options
 from vela_matrix import CHOICE
 
 SAMPLE_STRIDE = 7
@@ -74,6 +76,18 @@ def test_every_pass_keeps_its_promise(case: Case) -> None:
     assert report["ok"]
     assert not report["not_checked"]
     assert report["exact"] or "float" in case.name
+
+
+def test_a_product_past_the_range_of_a_rescale_saturates_as_in_tflite_micro(tmp_path: Path) -> None:
+    builder = ModelBuilder()
+    graph = builder.main
+    result = graph.tensor([4], "int16", 1.0)
+    graph.operator("MUL", [graph.input([4], "int16", 1.0) for _ in range(2)], [result], options("Mul"))
+    graph.output(result)
+    source, model = builder.write(tmp_path / "model.tflite"), tmp_path / "model.tosa"
+    inputs: list[Array] = [np.array([32767, -32767, 7, 200], "int16"), np.array([32767, 32767, -6, 200], "int16")]
+    cli.compile_to(source, model, "--target", "tosa")
+    assert_same(reference_outputs(model, inputs, 1), runtimes.micro(source.read_bytes(), inputs))
 
 
 @pytest.mark.parametrize("case", select(*REFUSED))
