@@ -1,7 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <regex>
+
 #include "base/error.h"
 #include "base/files.h"
+#include "formats/text/graph_text.h"
+#include "fuzz/exercise.h"
 #include "fuzz/samples.h"
 #include "fuzz/seeds.h"
 #include "fuzz/targets.h"
@@ -30,6 +34,32 @@ TEST(Fuzz, FindingsStayMended) {
     }
   }
   EXPECT_GT(replayed, 0);
+}
+
+// A fuzzer seldom empties the same axis of every tensor at once.
+TEST(Fuzz, NoOperatorTripsOverAnEmptyAxis) {
+  int opened = 0;
+  for (const Module& module : sample_modules()) {
+    const std::string whole = text::print(module);
+    for (int axis = 0; axis < 4; ++axis) {
+      const std::regex size(fmt::format(R"((%\w+ = (?!constant).*: \w+\[(?:\d+,){{{}}})\d+)", axis));
+      const std::string emptied = std::regex_replace(whole, size, "$010");
+      if (emptied == whole) {
+        continue;
+      }
+      for (const Options& options : {option_sets().front(), option_sets().back()}) {
+        try {
+          exercise(Session("emptied", Bytes(emptied.begin(), emptied.end()), options));
+          ++opened;
+        } catch (const InputError&) {
+          continue;
+        } catch (const std::exception& error) {
+          ADD_FAILURE() << error.what() << "\n" << emptied;
+        }
+      }
+    }
+  }
+  EXPECT_GT(opened, 100);
 }
 
 // A fuzzer whose seeds are all turned away at the door would find nothing, and say that all is well.

@@ -140,10 +140,12 @@ Verdict accumulators(const npu::Kernel& kernel, const Operation& operation) {
 
 }  // namespace
 
+Refusal empty_tensor() { return {"empty-tensor", "one of its tensors has no elements", "Remove the operator."}; }
+
 std::optional<Refusal> broken_constraint(const Operation& operation) {
   for (const Tensors& tensors : {operation.inputs, operation.outputs}) {
     if (std::ranges::any_of(tensors, [](const TensorRef& tensor) { return tensor && tensor->size() == 0; })) {
-      return Refusal{"empty-tensor", "one of its tensors has no elements", "Remove the operator."};
+      return empty_tensor();
     }
   }
   if (const auto* kernel = operation.op.as<npu::Kernel>()) {

@@ -17,4 +17,6 @@ inline constexpr int largest_padded_average = 8;
 // The first of the hardware's rules that an npu or view operation breaks.
 std::optional<Refusal> broken_constraint(const Operation& operation);
 
+Refusal empty_tensor();
+
 }  // namespace npuscope::passes

@@ -55,7 +55,7 @@ void lower_pack(Rewriter& rewriter, const Op<tfl::Pack>& op) {
 void lower(Rewriter& rewriter, const OperationRef& operation, const Options& /*options*/) {
   const auto concatenation = Op<tfl::Concatenation>::match(operation);
   const auto pack = Op<tfl::Pack>::match(operation);
-  if ((!concatenation && !pack) || !accepts_moved_type(rewriter, *operation) || operation->output()->size() == 0) {
+  if ((!concatenation && !pack) || !accepts_moved_type(rewriter, *operation)) {
     return;
   }
   if (pack) {

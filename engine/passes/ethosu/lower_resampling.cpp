@@ -7,7 +7,7 @@ namespace npuscope::passes {
 namespace {
 
 void lower(Rewriter& rewriter, const Op<tfl::Resampling>& op) {
-  if (!accepts_moved_type(rewriter, *op) || op.output()->size() == 0) {
+  if (!accepts_moved_type(rewriter, *op)) {
     return;
   }
   const auto sources = [&](std::size_t axis) { return op.attributes().sources(*op, axis); };

@@ -168,10 +168,6 @@ void lower(Rewriter& rewriter, const Op<tfl::Softmax>& op, const Options& option
   if (!accepts_type(rewriter, *op)) {
     return;
   }
-  if (op.input()->size() == 0) {
-    rewriter.decline({"empty-tensor", "its input has no elements", "Remove the operator."});
-    return;
-  }
   if (const std::int64_t length = op.input()->shape().back();
       length >= 4096 && op.input()->element() != DataType::i16) {
     const std::string risk = fmt::format(

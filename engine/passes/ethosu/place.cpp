@@ -5,6 +5,7 @@
 #include "base/plugin_error.h"
 #include "base/spelling.h"
 #include "base/text.h"
+#include "operators/tfl/joining.h"
 #include "operators/tfl/opaque.h"
 #include "passes/ethosu/constraints.h"
 #include "passes/pass.h"
@@ -48,9 +49,23 @@ std::set<int> variables_for_cpu(const Graph& graph) {
   return shared;
 }
 
+// No lowering need allow for an axis of 0. A concatenation drops its empty parts, and a list of axes may be empty.
+bool works_on_nothing(const Operation& operation) {
+  const auto is_empty = [](const TensorRef& tensor) { return tensor && tensor->size() == 0; };
+  const auto is_empty_data = [&](const TensorRef& tensor) {
+    const auto is_list = [&] { return tensor->element() == DataType::i32 || tensor->element() == DataType::i64; };
+    return is_empty(tensor) && !(tensor->constant && tensor->rank() == 1 && is_list());
+  };
+  return std::ranges::all_of(operation.outputs, is_empty) ||
+         (operation.op.as<tfl::Concatenation>() == nullptr && std::ranges::any_of(operation.inputs, is_empty_data));
+}
+
 std::optional<Refusal> held_back(const Operation& operation, const std::set<int>& variables, const Options& options) {
   if (is_ignored(operation, options)) {
     return Refusal{"ignored", "--ignore-ops names it", "Leave it out of --ignore-ops."};
+  }
+  if (operation.op.as<tfl::Opaque>() == nullptr && !operation.outputs.empty() && works_on_nothing(operation)) {
+    return empty_tensor();
   }
   for (const Tensors& tensors : {operation.inputs, operation.outputs}) {
     for (const TensorRef& tensor : tensors) {

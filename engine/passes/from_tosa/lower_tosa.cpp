@@ -8,6 +8,7 @@
 #include "operators/npu/copy.h"
 #include "operators/tosa/opaque.h"
 #include "passes/building.h"
+#include "passes/ethosu/constraints.h"
 #include "passes/ethosu/shared_lowerings.h"
 #include "passes/from_tosa/lowerings.h"
 #include "passes/pass.h"
@@ -53,7 +54,7 @@ std::optional<Refusal> obstacle(const OperationRef& operation) {
                    "Freeze the weights and the bias before converting."};
   }
   if (operation->input()->size() == 0 || operation->output()->size() == 0) {
-    return Refusal{"empty-tensor", "one of its tensors has no elements", "Remove the operator."};
+    return empty_tensor();
   }
   const std::optional<Refusal> refusal = unfit_type(input);
   return refusal ? refusal : unfit_type(rescale ? written_type(*rescale) : operation->output()->element());
