@@ -24,6 +24,10 @@ Tensors Graph::tensors() const {
     mention(operation->outputs);
   }
   mention(outputs);
+  // A variable may be updated and never read.
+  for (const State& state : states) {
+    mention({state.before});
+  }
   return all;
 }
 

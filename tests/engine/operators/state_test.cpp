@@ -100,6 +100,21 @@ TEST(ResourceVariables, CarryOverAndGetTwoSeededFrames) {
   EXPECT_EQ(seeded_frames(session.stages().front().step.module.main()).size(), 2);
 }
 
+TEST(State, AVariableThatNothingReadsChangesNoResult) {
+  constexpr std::string_view text = R"(
+    %x = input : i8[2] scale 1
+    %v = unwritten : i8[2] scale 1 variable
+    %twice = tfl.add %x, %x
+    %y = tfl.add %x, %twice
+    state %v, %twice
+    output %y)";
+  Session session = session_of(text);
+  session.run_all();
+  for (const Stage& stage : session.stages()) {
+    EXPECT_THAT(run_step(stage.step, {{1, -4}}), ElementsAre(3, -12));
+  }
+}
+
 constexpr std::string_view doubling_below_100 = R"(
   graph "main"
   %x = input : i32[1]
