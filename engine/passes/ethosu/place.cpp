@@ -49,13 +49,15 @@ std::set<int> variables_for_cpu(const Graph& graph) {
   return shared;
 }
 
+bool is_list(const Tensor& tensor) {
+  return tensor.constant && tensor.rank() == 1 &&
+         (tensor.element() == DataType::i32 || tensor.element() == DataType::i64);
+}
+
 // No lowering need allow for an axis of 0. A concatenation drops its empty parts, and a list of axes may be empty.
 bool works_on_nothing(const Operation& operation) {
   const auto is_empty = [](const TensorRef& tensor) { return tensor && tensor->size() == 0; };
-  const auto is_empty_data = [&](const TensorRef& tensor) {
-    const auto is_list = [&] { return tensor->element() == DataType::i32 || tensor->element() == DataType::i64; };
-    return is_empty(tensor) && !(tensor->constant && tensor->rank() == 1 && is_list());
-  };
+  const auto is_empty_data = [&](const TensorRef& tensor) { return is_empty(tensor) && !is_list(*tensor); };
   return std::ranges::all_of(operation.outputs, is_empty) ||
          (operation.op.as<tfl::Concatenation>() == nullptr && std::ranges::any_of(operation.inputs, is_empty_data));
 }
