@@ -2,6 +2,7 @@
 
 #include "analysis/first_change.h"
 #include "base/error.h"
+#include "operators/tfl/no_result.h"
 #include "operators/tfl/opaque.h"
 #include "simulate/result_cache.h"
 #include "simulate/simulator.h"
@@ -42,7 +43,7 @@ class Verifier {
         if (undefined_ && dynamic_cast<const ExecutionFault*>(&error) != nullptr) {
           throw InputError(
               fmt::format("{} has no result for these inputs, so the passes from {} on cannot be checked: {}",
-                          undefined_->label(), stage.pass, error.what()),
+                          undefined_->label(), stage.pass, error.cause()),
               "Give inputs that the model is meant for, with --input.");
         }
         result_.breach = {.pass = stage.pass, .message = fmt::format("pass {}: {}", stage.pass, error.what())};
@@ -78,9 +79,28 @@ class Verifier {
     result_.breach = std::move(breach);
   }
 
+  [[nodiscard]] OperationRef stand_in_feeding(const Rewrite& rewrite, const Step& earlier) const {
+    for (const OperationRef& operation : earlier.module.main().operations) {
+      const auto reads_it = [&](const OperationRef& removed) {
+        return std::ranges::find_first_of(removed->inputs, operation->outputs) != removed->inputs.end();
+      };
+      const auto stood_in = [&](const Inference& inference) { return inference.stood_in.contains(operation->label()); };
+      if (std::ranges::any_of(rewrite.removed, reads_it) && std::ranges::any_of(previous_, stood_in)) {
+        return operation;
+      }
+    }
+    return nullptr;
+  }
+
   void verify_stage(const Stage& stage, const Step& earlier) {
     for (const Rewrite& rewrite : stage.record.rewrites) {
-      verify_rewrite(rewrite);
+      try {
+        verify_rewrite(rewrite);
+      } catch (const tfl::NoResult&) {
+        // A rewrite may repeat the work of what feeds it, and so fail where that did.
+        undefined_ = undefined_ ? undefined_ : stand_in_feeding(rewrite, earlier);
+        throw;
+      }
       if (result_.breach) {
         return;
       }
@@ -165,7 +185,7 @@ class Verifier {
   std::vector<Inference> previous_;
   PassVerdict verdict_;
   bool may_depart_ = false;  // this stage, from the one before it
-  OperationRef undefined_;   // which this stage rewrote, though it had no result
+  OperationRef undefined_;   // which this stage rewrote or read through, though it had no result
   Verification result_;
 };
 

@@ -242,5 +242,21 @@ TEST(Verify, SaysWhatItCouldNotCheckAndChecksTheRest) {
           .breach);
 }
 
+TEST(Verify, BlamesNoPassForRepeatingWhatHadNoResult) {
+  Session session = testing::session_of(R"(
+    %x = input : i16[1,64]
+    %m = constant : i32[1] = [1073741824]
+    %s = constant : i8[1] = [4]
+    %xz = constant : i16[1] = [0]
+    %yz = constant : i32[1] = [0]
+    %wide = tosa.rescale %x, %m, %s, %xz, %yz : i32[1,64]
+    %y = tosa.reduce_max %wide {axis = 1} : i32[1,1]
+    output %y, %wide)");
+  session.run_all();
+  const auto frames = seeded_frames(session.stages().front().step.module.main());
+  EXPECT_THAT(testing::error_of([&] { verify(session.stages(), frames); }),
+              HasSubstr("operator 0 (tosa.rescale 'wide') has no result for these inputs"));
+}
+
 }  // namespace
 }  // namespace npuscope
