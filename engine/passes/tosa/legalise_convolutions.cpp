@@ -14,6 +14,19 @@
 namespace npuscope::passes {
 namespace {
 
+Reach reach_of_sums(const tfl::WeightedOperands& operands) {
+  const std::int64_t channels = operands.output->shape().back();
+  const std::int64_t taps = operands.weights->size() / channels;
+  Reach each(channels, static_cast<double>(taps) * reach_of(*operands.input) * reach_of(*operands.weights));
+  if (operands.bias && operands.bias->constant) {
+    const std::vector<double> biases = operands.bias->constant->as<double>();
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      each[channel] += std::abs(biases.at(channel));
+    }
+  }
+  return each;
+}
+
 // The operands of a layer in signed form, and what follows its sums.
 class Layer {
  public:
@@ -21,6 +34,7 @@ class Layer {
       : build_(build), operands_(operands), activation_(activation) {
     require_quantized(*operands.input);
     scaling_ = tfl::requantization(operands);
+    reach_ = reach_of_sums(operands);
   }
 
   [[nodiscard]] bool is_wide() const { return operands_.input->element() == DataType::i16; }
@@ -41,7 +55,8 @@ class Layer {
     if (multipliers.size() > 1) {
       multipliers.assign(scaling_.multipliers.begin() + first, scaling_.multipliers.begin() + first + count);
     }
-    return build_.activated(build_.to_output(sums, reach(first, count), {multipliers, scaling_.rounding}), activation_);
+    const Reach reach(reach_.begin() + first, reach_.begin() + first + count);
+    return build_.activated(build_.to_output(sums, reach, {multipliers, scaling_.rounding}), activation_);
   }
 
   void finish(const TensorRef& result) {
@@ -53,18 +68,6 @@ class Layer {
 
  private:
   [[nodiscard]] DataType sum_type() const { return is_wide() ? DataType::i48 : DataType::i32; }
-
-  [[nodiscard]] Reach reach(std::int64_t first, std::int64_t count) const {
-    const std::int64_t taps = operands_.weights->size() / operands_.output->shape().back();
-    Reach each(count, static_cast<double>(taps) * reach_of(*operands_.input) * reach_of(*operands_.weights));
-    if (operands_.bias && operands_.bias->constant) {
-      const std::vector<double> biases = operands_.bias->constant->as<double>();
-      for (std::int64_t channel = 0; channel < count; ++channel) {
-        each[channel] += std::abs(biases.at(first + channel));
-      }
-    }
-    return each;
-  }
 
   TensorRef bias(std::int64_t first, std::int64_t count) {
     const TensorRef& given = operands_.bias;
@@ -91,6 +94,7 @@ class Layer {
   tfl::WeightedOperands operands_;
   tfl::Activation activation_;
   tfl::Requantization scaling_;
+  Reach reach_;  // of each channel
 };
 
 void legalise_convolution(TosaBuilder& build, const Operation& operation, const tfl::Convolution& convolution) {
